@@ -1,0 +1,32 @@
+"""Semantic concentration for spaCy.
+
+spaCy imports this package whenever any pipeline loads, so the functions behind the
+commands are imported on first use.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from .errors import SemconcError, SemconcWarning
+
+__version__ = "0.1.0"
+
+_JOBS = {
+    "compare": "jobs.compare",
+    "demo": "jobs.compare",
+    "docbin": "jobs.docbin",
+    "evaluate": "evaluation.run",
+    "examples": "jobs.examples",
+    "merge": "jobs.stores",
+    "reduce": "jobs.stores",
+    "timeline": "jobs.timeline",
+}
+
+__all__ = ["SemconcError", "SemconcWarning"]
+__all__ += list(_JOBS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _JOBS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_JOBS[name]}", __name__), name)
