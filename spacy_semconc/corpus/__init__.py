@@ -1,0 +1,1 @@
+"""Corpora in: readers, the normal form, sentences and keys."""
