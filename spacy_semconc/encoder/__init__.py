@@ -1,0 +1,1 @@
+"""Sentences to token vectors: model files, pieces, windows, batches and back ends."""

@@ -1,0 +1,178 @@
+"""Running the network as far as the last layer needed, and no further.
+
+A back end takes rows of piece ids, longest first, and returns for each wanted layer the
+vectors of all those pieces, end to end. Layer 0 is the embeddings.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from itertools import groupby
+from threading import local
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .hardware import has_onednn
+
+Backend = Callable[[Sequence[np.ndarray]], dict[int, Tensor]]
+
+# oneDNN compiles a kernel for each shape, so row counts are rounded up to few shapes.
+_ROW_STEP = 16
+
+
+class Dense(nn.Module):
+    """Linear layers with one input as one product, on pre-packed weights where oneDNN runs."""
+
+    def __init__(self, linears: Sequence[nn.Linear], device: torch.device, dtype: torch.dtype):
+        super().__init__()
+        self.weight = torch.cat([x.weight.detach().to(device, dtype) for x in linears])
+        biases = [x.bias.detach().to(device, dtype) for x in linears if x.bias is not None]
+        self.bias = torch.cat(biases) if biases else None
+        self.packed = has_onednn(device, dtype)
+        if self.packed:
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 512)
+
+    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
+        if self.packed:
+            after = ("gelu", [], "none") if gelu else ("none", [], "")
+            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *after)
+        y = F.linear(x, self.weight, self.bias)
+        return F.gelu(y) if gelu else y
+
+
+class _BertLayer:
+    def __init__(self, layer: Any, device: torch.device, dtype: torch.dtype) -> None:
+        attention = layer.attention.self
+        self.heads = attention.num_attention_heads
+        self.qkv = Dense([attention.query, attention.key, attention.value], device, dtype)
+        self.mix = Dense([layer.attention.output.dense], device, dtype)
+        self.up = Dense([layer.intermediate.dense], device, dtype)
+        self.down = Dense([layer.output.dense], device, dtype)
+        self.mix_norm = layer.attention.output.LayerNorm.to(device, dtype)
+        self.down_norm = layer.output.LayerNorm.to(device, dtype)
+
+    def __call__(self, x: Tensor, groups: list[tuple[int, int]]) -> Tensor:
+        qkv = self.qkv(x)
+        attended = torch.empty_like(x)
+        start = 0
+        for count, length in groups:
+            end = start + count * length
+            q, k, v = qkv[start:end].view(count, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+            heads = F.scaled_dot_product_attention(q, k, v).transpose(1, 2)
+            attended[start:end].view(heads.shape).copy_(heads)
+            start = end
+        attended[start:] = 0
+        x = self.mix_norm(self.mix(attended).add_(x))
+        return self.down_norm(self.down(self.up(x, gelu=True)).add_(x))
+
+
+class UnpaddedBert:
+    """BERT and its relatives without padding: only attention sees where sentences end."""
+
+    @staticmethod
+    def fits(config: Any) -> bool:
+        return (
+            config.model_type in ("bert", "roberta", "xlm-roberta", "camembert")
+            and config.hidden_act == "gelu"
+            and getattr(config, "position_embedding_type", "absolute") == "absolute"
+            and not getattr(config, "is_decoder", False)
+        )
+
+    def __init__(
+        self, model: Any, layers: Collection[int], device: torch.device, dtype: torch.dtype
+    ) -> None:
+        self.wanted, self.device, self.dtype = layers, device, dtype
+        self.embeddings = model.embeddings.to(device)
+        self.layers = [_BertLayer(x, device, dtype) for x in model.encoder.layer[: max(layers)]]
+
+    def __call__(self, rows: Sequence[np.ndarray]) -> dict[int, Tensor]:
+        ids = [torch.from_numpy(np.stack(list(same))) for _, same in groupby(rows, len)]
+        groups = [(same.shape[0], same.shape[1]) for same in ids]
+        x = torch.cat([self.embeddings(same.to(self.device)).flatten(0, 1) for same in ids])
+        total = len(x)
+        states = {0: x} if 0 in self.wanted else {}
+        x = F.pad(x.to(self.dtype), (0, 0, 0, -total % _ROW_STEP))
+        for number, layer in enumerate(self.layers, 1):
+            x = layer(x, groups)
+            if number in self.wanted:
+                states[number] = x[:total]
+        return states
+
+
+class _DeepEnough(Exception):
+    pass
+
+
+class Padded:
+    """Any other encoder, through its own forward pass."""
+
+    def __init__(
+        self, model: Any, layers: Collection[int], device: torch.device, dtype: torch.dtype
+    ) -> None:
+        self.wanted, self.device = layers, device
+        self.model = model.to(device, dtype)
+        self.pad_id = getattr(model.config, "pad_token_id", None) or 0
+        self.hooks: list[Any] = []
+        self.caught = local()
+        if max(layers) < model.config.num_hidden_layers:
+            self._stop_early()
+        if dtype == torch.float32 and has_onednn(device, dtype):
+            self._pack_weights()
+
+    def _probe(self) -> Tensor:
+        with torch.inference_mode():
+            states = self([np.arange(5, 10), np.arange(5, 8)])
+        return torch.cat([states[number] for number in self.wanted])
+
+    def _stop_early(self) -> None:
+        """Catch each wanted layer on its way into the next, if this architecture allows it."""
+        depth = self.model.config.num_hidden_layers
+        stacks = (m for m in self.model.modules() if isinstance(m, nn.ModuleList))
+        stack = next((m for m in stacks if len(m) == depth), None)
+        if stack is None:
+            return
+        expected = self._probe()
+
+        def catch(number: int) -> Callable[..., None]:
+            def hook(_: nn.Module, args: tuple[Tensor, ...], kwargs: dict[str, Tensor]) -> None:
+                self.caught.states[number] = args[0] if args else kwargs["hidden_states"]
+                if number == max(self.wanted):
+                    raise _DeepEnough
+
+            return hook
+
+        self.hooks = [
+            stack[n].register_forward_pre_hook(catch(n), with_kwargs=True) for n in self.wanted
+        ]
+        with suppress(IndexError, KeyError):  # Some layers take transposed or padded input.
+            if torch.equal(self._probe(), expected):
+                return
+        while self.hooks:
+            self.hooks.pop().remove()
+
+    def _pack_weights(self) -> None:
+        # The modules stay, since some architectures read their weights' attributes.
+        for module in list(self.model.modules()):
+            if type(module) is nn.Linear:
+                module.forward = Dense([module], self.device, torch.float32).forward  # type: ignore
+
+    def __call__(self, rows: Sequence[np.ndarray]) -> dict[int, Tensor]:
+        tensors = [torch.from_numpy(row) for row in rows]
+        ids = nn.utils.rnn.pad_sequence(tensors, True, self.pad_id).to(self.device)
+        lengths = torch.tensor([len(row) for row in rows], device=self.device)
+        mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
+        states = self.caught.states = {}
+        with suppress(_DeepEnough):
+            output = self.model(
+                input_ids=ids, attention_mask=mask.long(), output_hidden_states=not self.hooks
+            )
+            states = output.hidden_states
+        return {number: states[number][mask] for number in self.wanted}
+
+
+def make_backend(model: Any, layers: Collection[int], device: torch.device, bf16: bool) -> Backend:
+    kind = UnpaddedBert if UnpaddedBert.fits(model.config) else Padded
+    return kind(model, layers, device, torch.bfloat16 if bf16 else torch.float32)

@@ -1,0 +1,201 @@
+"""Sentences in, one vector for each token and view out."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from functools import cached_property
+from importlib.resources import files as package_files
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from ..corpus.normal import NORMAL_FORM
+from ..errors import SemconcError
+from ..settings import Settings, flag
+from .files import ModelFiles, find_model
+
+# Tokens to encode at a time: enough to fill batches of nearly equal lengths.
+CHUNK = 16_384
+
+Tokens = TypeVar("Tokens", bound=Sized)
+
+
+def chunked(items: Iterable[Tokens]) -> Iterator[list[Tokens]]:
+    """Sentences or Docs in lists of about `CHUNK` tokens."""
+    chunk, tokens = [], 0
+    for item in items:
+        chunk.append(item)
+        tokens += max(len(item), 1)
+        if tokens >= CHUNK:
+            yield chunk
+            chunk, tokens = [], 0
+    if chunk:
+        yield chunk
+
+
+class VectorSpec(BaseModel):
+    """What decides a token's vectors.
+
+    There are two views of a token: the first is for kappa and examples, the last for shift
+    and apd. Where both are the same, it is kept once.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: str
+    revision: str
+    layer: tuple[int, ...]
+    shift_layer: tuple[int, ...]
+    standardization: str | None
+    context: str
+    normal_form: str | None
+    precision: str
+    width: int
+
+    @property
+    def views(self) -> list[tuple[int, ...]]:
+        same = self.layer == self.shift_layer and not self.standardization
+        return [self.layer] if same else [self.layer, self.shift_layer]
+
+    def conflicts(self, other: "VectorSpec") -> list[str]:
+        """Why vectors of the two cannot be mixed. A model's files matter, not where they lie."""
+        harmless = {"precision"} | ({"model"} if self.revision == other.revision else set())
+        return differences(self.model_dump(exclude=harmless), other.model_dump())
+
+
+def differences(ours: dict[str, Any], theirs: dict[str, Any]) -> list[str]:
+    return [
+        f"{name.replace('_', ' ')} ({_show(value)} against {_show(theirs[name])})"
+        for name, value in ours.items()
+        if value != theirs[name]
+    ]
+
+
+def _show(value: Any) -> str:
+    return ",".join(map(str, value[:13])) if isinstance(value, tuple) else str(value)
+
+
+class SentenceEncoder(Protocol):
+    @property
+    def spec(self) -> VectorSpec: ...
+
+    def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+        """Vectors (tokens x views x width) and pieces per token. A masked token has 0 of both."""
+
+
+def resolve_layers(layer: int | str, depth: int, name: str = "layer") -> tuple[int, ...]:
+    text = "-1" if layer == "auto" else str(layer)
+    if text.startswith("-"):
+        first = last = depth + 1 + int(text)
+    else:
+        first, last = int(text.partition("-")[0]), int(text.rpartition("-")[2])
+    if not 0 <= first <= last <= depth:
+        raise SemconcError(
+            f"This model has no layer {layer}. Give {flag(name)} a number or a rising range "
+            f"from 0 (the embeddings) to {depth} (the last layer)."
+        )
+    return tuple(range(first, last + 1))
+
+
+def reference_sentences() -> list[list[str]]:
+    text = package_files(__package__).joinpath("reference.txt").read_text("utf-8")
+    return [line.split() for line in text.splitlines()]
+
+
+def reference_moments(vectors: np.ndarray, pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mean and standard deviation of each dimension over the words of the reference text."""
+    words = np.array([word.isalpha() for row in reference_sentences() for word in row])
+    sample = vectors[words & (pieces > 0)]
+    if len(sample) < 100:
+        raise SemconcError(
+            "This model's tokenizer does not know the English reference text that vectors "
+            "are standardised on. Use --no-standardize (standardize = false)."
+        )
+    return sample.mean(0), np.maximum(sample.std(0), 1e-6)
+
+
+class Encoder:
+    """A Hugging Face encoder that reads one sentence at a time. It loads on first use."""
+
+    def __init__(self, settings: Settings, files: ModelFiles | None = None) -> None:
+        self.settings = settings
+        if files is not None:
+            self.files = files
+
+    @classmethod
+    def for_spec(cls, spec: VectorSpec, settings: Settings) -> "Encoder":
+        """The encoder that made a store's vectors. `settings` may say where the model lies now."""
+        name = settings.model if "model" in settings.model_fields_set else spec.model
+        pinned = None if spec.revision.startswith("sha256:") else spec.revision
+        same = {
+            "layer": f"{spec.layer[0]}-{spec.layer[-1]}",
+            "shift_layer": f"{spec.shift_layer[0]}-{spec.shift_layer[-1]}",
+            "standardize": bool(spec.standardization),
+            "normalize": bool(spec.normal_form),
+        }
+        if settings.precision == "auto" and spec.precision == "fp32":
+            same["precision"] = "fp32"
+        encoder = cls(settings.model_copy(update=same), find_model(name, pinned))
+        if conflicts := spec.conflicts(encoder.spec):
+            raise SemconcError(
+                f"The stored vectors and the model '{name}' differ in {'; '.join(conflicts)}. "
+                "Use the model that made the store (--model gives its folder)."
+            )
+        return encoder
+
+    @cached_property
+    def files(self) -> ModelFiles:
+        return find_model(self.settings.model)
+
+    @cached_property
+    def spec(self) -> VectorSpec:
+        from .hardware import choose_device, choose_precision
+        from .network import read_config
+
+        settings, config = self.settings, read_config(self.files)
+        depth = config.num_hidden_layers
+        shift_layer = settings.shift_layer
+        if shift_layer == "auto":  # The upper half: docs/evaluation.md says why.
+            upper = f"{(depth + 1) // 2}-{depth}"
+            shift_layer = upper if settings.layer == "auto" else settings.layer
+        reference = hashlib.sha256(repr(reference_sentences()).encode()).hexdigest()[:12]
+        return VectorSpec(
+            model=self.files.name,
+            revision=self.files.revision,
+            layer=resolve_layers(settings.layer, depth),
+            shift_layer=resolve_layers(shift_layer, depth, "shift_layer"),
+            standardization=f"reference-{reference}" if settings.standardize else None,
+            context="sentence",
+            normal_form=NORMAL_FORM if settings.normalize else None,
+            precision=choose_precision(settings.precision, choose_device(settings.device)),
+            width=config.hidden_size,
+        )
+
+    @cached_property
+    def _network(self) -> Any:
+        from .hardware import choose_device
+        from .network import Network
+
+        device = choose_device(self.settings.device)
+        return Network(self.files, self.spec.views, device, self.spec.precision == "bf16")
+
+    @cached_property
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        vectors, pieces = self._network(reference_sentences(), True)
+        return reference_moments(vectors[:, -1], pieces)
+
+    def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+        if not sentences:
+            empty = np.zeros((0, len(self.spec.views), self.spec.width), np.float32)
+            return empty, np.zeros(0, np.int64)
+        vectors, pieces = self._network(sentences, self.settings.normalize)
+        if self.settings.standardize:
+            mean, deviation = self._moments
+            vectors[:, -1] -= mean
+            vectors[:, -1] /= deviation
+            vectors[pieces == 0] = 0
+        return vectors, pieces
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Packed weights cannot be pickled; the copy loads them from the same files."""
+        return {name: value for name, value in vars(self).items() if name != "_network"}
