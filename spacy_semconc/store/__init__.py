@@ -1,0 +1,1 @@
+"""The mergeable statistics, the spooled text and their file format."""

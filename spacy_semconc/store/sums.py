@@ -1,0 +1,120 @@
+"""Sums of unit vectors for each word and block, on disk, and the one way of merging them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from .blocks import FEW_UNITS, coarsen
+
+# Cells in memory at a time while merging: 50 MB for two views of bert-base.
+_SLICE = 8192
+
+
+class Sums:
+    """A folder that never changes once written.
+
+    `words` has a row of counts for each word, in code point order. `cells` has a row (word,
+    block, n) for each word and block that met, sorted; row i of sums.npy is its vector sum.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @cached_property
+    def words(self) -> pd.DataFrame:
+        return pd.read_parquet(self.folder / "words.parquet").set_index("word")
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        return pd.read_parquet(self.folder / "cells.parquet")
+
+    @cached_property
+    def pointers(self) -> np.ndarray:
+        """Word i has cells `pointers[i]:pointers[i + 1]`."""
+        return np.searchsorted(self.cells["word"], np.arange(len(self.words) + 1))
+
+    def vectors(self) -> np.ndarray:
+        """All sums (cells x views x width). Drop the map soon: pages read stay in memory."""
+        return np.load(self.folder / "sums.npy", mmap_mode="r")
+
+    def of_words(
+        self, words: Sequence[str], whole_units: bool = False
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each word, its blocks' counts and sums. `whole_units` joins a document's runs."""
+        rows = self.words.index.get_indexer(words)
+        counts, vectors = self.cells["n"].to_numpy(), np.asarray(self.vectors())
+        spans = [slice(*self.pointers[i : i + 2]) if i >= 0 else slice(0) for i in rows]
+        if not whole_units:
+            return [(counts[span], vectors[span]) for span in spans]
+        blocks, joined = self.cells["block"].to_numpy(), []
+        for span in spans:
+            firsts = np.unique(coarsen(blocks[span], FEW_UNITS), return_index=True)[1]
+            n, sums = (np.add.reduceat(array[span], firsts) for array in (counts, vectors))
+            joined.append((n, sums))
+        return joined
+
+
+def write_sums(
+    folder: Path,
+    words: pd.DataFrame,
+    cells: pd.DataFrame,
+    shape: tuple[int, ...],
+    slices: Iterable[np.ndarray],
+) -> Sums:
+    folder.mkdir(parents=True, exist_ok=True)
+    words.rename_axis("word").reset_index().to_parquet(folder / "words.parquet")
+    cells.to_parquet(folder / "cells.parquet", index=False)
+    header = {"descr": "<f4", "fortran_order": False, "shape": (len(cells), *shape)}
+    with (folder / "sums.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for rows in slices:
+            file.write(np.ascontiguousarray(rows, "<f4").reshape(-1).data)
+    return Sums(folder)
+
+
+def gather_cells(cells: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """Distinct cells in order, and for each given row the cell that it falls in."""
+    groups = cells.groupby(["word", "block"], sort=True)
+    return groups["n"].sum().reset_index(), groups.ngroup().to_numpy()
+
+
+def add_rows(into: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+    """`count` sums, where row i is added to sum `into[i]`."""
+    ones = np.ones(len(into), np.float32)
+    matrix = csr_array((ones, (into, np.arange(len(into)))), shape=(count, len(into)))
+    flat = rows.reshape(len(rows), int(np.prod(rows.shape[1:])))
+    return (matrix @ flat).reshape(count, *rows.shape[1:])
+
+
+def merge_sums(parts: Sequence[Sums], folder: Path, units: int) -> Sums:
+    """Add up `parts`, which together have `units` units, in bounded memory."""
+    words = pd.concat([part.words for part in parts]).groupby(level=0, sort=True).sum()
+    renamed = [
+        part.cells.assign(
+            word=words.index.get_indexer(part.words.index)[part.cells["word"]],
+            block=coarsen(part.cells["block"].to_numpy(), units),
+        )
+        for part in parts
+    ]
+    cells, into = gather_cells(pd.concat(renamed, ignore_index=True))
+    places = np.split(into, np.cumsum([len(part) for part in renamed])[:-1])
+    shape = parts[0].vectors().shape[1:]
+
+    def slices() -> Iterator[np.ndarray]:
+        owners = cells["word"].to_numpy()
+        cuts = [*np.unique(owners[::_SLICE]), len(words)]
+        for bounds in pairwise(cuts):
+            start, stop = np.searchsorted(owners, bounds)
+            total = np.zeros((stop - start, *shape), np.float32)
+            for part, table, place in zip(parts, renamed, places, strict=True):
+                span = slice(*np.searchsorted(table["word"].to_numpy(), bounds))
+                rows, inverse = np.unique(place[span], return_inverse=True)
+                total[rows - start] += add_rows(inverse, part.vectors()[span], len(rows))
+            yield total
+
+    return write_sums(folder, words, cells, shape, slices())
