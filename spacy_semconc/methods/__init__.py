@@ -1,0 +1,1 @@
+"""The measures: arrays in, tables out."""

@@ -1,0 +1,129 @@
+"""Estimates that rest on the dot products of a word's block sums, for many words at once.
+
+Uses in one block (a few documents) resemble each other; uses in different blocks are
+independent. So lengths are estimated from pairs of uses in different blocks, and errors by
+leaving out one block at a time.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..store.blocks import MIN_BLOCKS
+
+# A word's blocks: the number of uses in each, and their sums (blocks x views x width).
+Cells = tuple[np.ndarray, np.ndarray]
+
+_MIN_PAIRS = 20
+
+
+def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """above / below, and NaN where below is not positive."""
+    return above / np.where(below > 0, below, np.nan)
+
+
+@dataclass(frozen=True)
+class Side:
+    """Words in one corpus: `n` is words x blocks, `gram` words x blocks x blocks, zero-padded."""
+
+    n: np.ndarray
+    gram: np.ndarray
+
+    @cached_property
+    def freq(self) -> np.ndarray:
+        return self.n.sum(1)
+
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        return (self.n > 0).sum(1)
+
+    @cached_property
+    def effective_blocks(self) -> np.ndarray:
+        """Kish's number: how many equal blocks would tell as much as these unequal ones."""
+        return self.freq**2 / (self.n**2).sum(1)
+
+    @cached_property
+    def plain_l2(self) -> np.ndarray:
+        """The squared length of the mean, as the paper takes it."""
+        return self.gram.sum((1, 2)) / self.freq**2
+
+    @cached_property
+    def pairs_within(self) -> np.ndarray:
+        return (self.n**2).sum(1) - self.freq
+
+    @cached_property
+    def l2_within(self) -> np.ndarray:
+        """The mean dot product of two different uses in one block."""
+        return ratio(np.einsum("wbb->w", self.gram) - self.freq, self.pairs_within)
+
+    @cached_property
+    def _across(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each block: the sum of its uses' dot products with other blocks', and how many."""
+        dots = self.gram.sum(2) - np.einsum("wbb->wb", self.gram)
+        return dots, self.n * (self.freq[:, None] - self.n)
+
+    @cached_property
+    def l2(self) -> np.ndarray:
+        """The mean dot product of uses in different blocks, or of any two if there is one block."""
+        dots, pairs = self._across
+        return np.where(self.blocks > 1, ratio(dots.sum(1), pairs.sum(1)), self.l2_within)
+
+    @cached_property
+    def l2_without(self) -> np.ndarray:
+        """`l2` with each block left out in turn."""
+        dots, pairs = (x.sum(1, keepdims=True) - 2 * x for x in self._across)
+        return ratio(dots, pairs)
+
+    def jackknife(self, without: np.ndarray) -> np.ndarray:
+        """The variance of an estimate, from its values with each block left out."""
+        present = self.n > 0
+        mean = np.where(present, without, 0).sum(1) / self.blocks
+        squares = np.where(present, (without - mean[:, None]) ** 2, 0).sum(1)
+        return np.where(self.blocks >= MIN_BLOCKS, squares * (1 - 1 / self.blocks), np.nan)
+
+
+def comparable_l2(side: Side, other: Side) -> np.ndarray:
+    """`l2`, but within blocks where the other side has just one, which makes any word narrow."""
+    alone = (other.blocks == 1) & (side.pairs_within >= _MIN_PAIRS)
+    return np.where(alone, side.l2_within, side.l2)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Words in two corpora; `cross` holds the dot products of source with target blocks."""
+
+    source: Side
+    target: Side
+    cross: np.ndarray
+
+    @cached_property
+    def dot(self) -> np.ndarray:
+        """The dot product of the two means."""
+        return self.cross.sum((1, 2)) / (self.source.freq * self.target.freq)
+
+
+def _stack(matrices: Sequence[np.ndarray]) -> np.ndarray:
+    out = np.zeros((len(matrices), *np.max([m.shape for m in matrices], axis=0)))
+    for row, matrix in zip(out, matrices, strict=True):
+        row[tuple(map(slice, matrix.shape))] = matrix
+    return out
+
+
+def _view(words: Sequence[Cells], view: int) -> list[np.ndarray]:
+    return [sums[:, view].astype(np.float64) for _, sums in words]
+
+
+def _side(words: Sequence[Cells], sums: Sequence[np.ndarray]) -> Side:
+    return Side(_stack([n for n, _ in words]), _stack([s @ s.T for s in sums]))
+
+
+def side_of(words: Sequence[Cells], view: int) -> Side:
+    return _side(words, _view(words, view))
+
+
+def pair_of(source: Sequence[Cells], target: Sequence[Cells], view: int) -> Pair:
+    first, second = _view(source, view), _view(target, view)
+    cross = _stack([a @ b.T for a, b in zip(first, second, strict=True)])
+    return Pair(_side(source, first), _side(target, second), cross)

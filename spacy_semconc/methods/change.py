@@ -1,0 +1,196 @@
+"""Which words differ between two corpora, how much, and in which direction."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .. import vmf
+from ..errors import SemconcError
+from ..settings import Settings
+from ..store.store import Corpus
+from .blockwise import Cells, comparable_l2, pair_of, side_of
+from .significance import concentration_error, q_values, shift, shift_p
+
+COLUMNS = [
+    *["word", "freq_source", "freq_target", "kappa_source", "kappa_target", "change_score"],
+    *["change_low", "change_high", "change_p", "change_q", "shift", "shift_p", "shift_q", "apd"],
+    *["shift_low", "shift_high", "verdict", "documents_source", "documents_target"],
+    *["capitalized_source", "capitalized_target", "note"],
+]
+FDR = 0.05
+FEW_DOCUMENTS = "too few documents"
+IDENTICAL = "identical uses"
+# The median score of fewer words than this says more about those words than about the corpora.
+_OFFSET_WORDS = 100
+_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`offset` is the median change score: what the corpora's style does to every word."""
+
+    scores: pd.DataFrame
+    offset: float | None
+
+
+def word_counts(corpus: Corpus, min_count: int) -> pd.Series:
+    if min_count < corpus.info.floor:
+        raise SemconcError(
+            f"This store keeps no sums for words with under {corpus.info.floor} uses. Raise "
+            "--min-count to that, or run on the corpus itself."
+        )
+    return corpus.sums.words["freq"]
+
+
+def frequent_words(corpus: Corpus, min_count: int) -> pd.Index:
+    counts = word_counts(corpus, min_count)
+    return counts.index[counts >= min_count]
+
+
+def _batches(corpus: Corpus, words: Sequence[str]) -> Iterator[list[Cells]]:
+    for start in range(0, len(words), _BATCH):
+        yield corpus.sums.of_words(words[start : start + _BATCH], corpus.whole_units)
+
+
+def concentrations(corpus: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
+    """Each word's kappa, and the error of its logarithm."""
+    columns = ["kappa", "variance", "freedom"]
+    parts = [np.zeros((0, len(columns)))]
+    for cells in _batches(corpus, words):
+        side = side_of(cells, 0)
+        error = concentration_error(side)
+        kappa = vmf.kappa(side.l2 if corrected else side.plain_l2, cells[0][1].shape[-1])
+        parts.append(np.column_stack([kappa, error.variance, error.freedom]))
+    return pd.DataFrame(np.concatenate(parts), words, columns)
+
+
+def _measure(source: list[Cells], target: list[Cells], corrected: bool) -> pd.DataFrame:
+    width = source[0][1].shape[-1]
+    first, second = side_of(source, 0), side_of(target, 0)
+    l2_source, l2_target = comparable_l2(first, second), comparable_l2(second, first)
+    # Error bars describe the true change, which the uncorrected score misses for rare words.
+    change = vmf.change_score(l2_source, l2_target)
+    if not corrected:
+        l2_source, l2_target = first.plain_l2, second.plain_l2
+    error = concentration_error(first) + concentration_error(second)
+    pair = pair_of(source, target, -1)
+    distance, spread = shift(pair)
+    identical = np.maximum(first.plain_l2, second.plain_l2) > 1 - 10 * vmf.L2_MARGIN
+    note = np.select([identical, np.isnan(error.variance)], [IDENTICAL, FEW_DOCUMENTS], "")
+    tests = {
+        "change_low": change - error.margin,
+        "change_high": change + error.margin,
+        "change_p": error.p_value(change),
+        "shift_low": np.maximum(distance - spread.margin, 0),
+        "shift_high": np.maximum(distance + spread.margin, 0),
+        "shift_p": shift_p(pair),
+    }
+    return pd.DataFrame(
+        {
+            "kappa_source": vmf.kappa(l2_source, width),
+            "kappa_target": vmf.kappa(l2_target, width),
+            "change_score": vmf.change_score(l2_source, l2_target),
+            "shift": np.clip(distance, 0, 2),
+            "apd": 1 - pair.dot,
+            "mean_cosine": pair.dot / np.sqrt(pair.source.plain_l2 * pair.target.plain_l2),
+            "note": note,
+        }
+        | {name: np.where(note == "", values, np.nan) for name, values in tests.items()}
+    )
+
+
+def measure(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
+    """Every measure of some words, which must have sums on both sides."""
+    batches = zip(_batches(source, words), _batches(target, words), strict=True)
+    table = pd.concat([_measure(*cells, corrected) for cells in batches]).set_index(words)
+    for side, corpus in (("source", source), ("target", target)):
+        counts = corpus.sums.words.loc[words]
+        table[f"freq_{side}"] = counts["freq"]
+        table[f"documents_{side}"] = counts["documents"]
+        table[f"capitalized_{side}"] = counts["capitalized"] / counts["freq"]
+    return table
+
+
+def shared_words(
+    frequencies: Sequence[pd.Series],
+    counts: Sequence[Mapping[str, int]],
+    settings: Settings,
+    wanted: Callable[[str], bool],
+) -> pd.Index:
+    """The words that are frequent in both corpora, of which there must be one."""
+    least = pd.concat(frequencies, axis=1, join="inner").min(axis=1).sort_index()
+    least = least[np.fromiter(map(wanted, least.index), bool)]
+    if (frequent := least >= settings.min_count).any():
+        return least.index[frequent]
+    if least.empty:
+        advice = "They have no word to score in common. Check the corpora, --targets and --exclude."
+    else:
+        advice = (
+            f"The nearest is '{least.idxmax()}', with {least.max()}. "
+            "Use larger corpora or a lower --min-count (min_count)."
+        )
+    repeats = sum(tally["repeated_documents"] + tally["repeated_sentences"] for tally in counts)
+    if repeats and not settings.keep_repeats:
+        advice += f" {repeats:,} repeats were left out; --keep-repeats (keep_repeats) counts them."
+    raise SemconcError(f"No word has {settings.min_count} or more uses in both corpora. {advice}")
+
+
+def _verdicts(table: pd.DataFrame, offset: float) -> np.ndarray:
+    """Broader or narrower only if the word also stands out from the vocabulary as a whole."""
+    changed = table["change_q"] < FDR
+    return np.select(
+        [
+            changed & (table["change_high"] < min(offset, 0)),
+            changed & (table["change_low"] > max(offset, 0)),
+            table["shift_q"] < FDR,
+        ],
+        ["broader", "narrower", "shifted"],
+        "",
+    )
+
+
+def _ordered(table: pd.DataFrame, corrected: bool) -> pd.DataFrame:
+    """Findings first, by the shift that they have at least. Uncorrected, the paper's order."""
+    if corrected:
+        keys = [table["verdict"] != "", table["note"] == "", table["shift_low"].fillna(0)]
+        keys += [-table["shift_p"].fillna(1), table["shift"]]
+    else:
+        keys = [table["note"] != IDENTICAL, table["change_score"]]
+    return table.iloc[np.lexsort([-key.to_numpy(float) for key in reversed(keys)])]
+
+
+def compare_corpora(
+    source: Corpus,
+    target: Corpus,
+    settings: Settings,
+    wanted: Callable[[str], bool] = lambda word: True,
+    whole_vocabulary: bool = True,
+) -> Comparison:
+    frequencies = [word_counts(corpus, settings.min_count) for corpus in (source, target)]
+    words = shared_words(frequencies, [source.info.counts, target.info.counts], settings, wanted)
+    table = measure(source, target, words, settings.corrected)
+    for test in ("change", "shift"):
+        table[f"{test}_q"] = q_values(table[f"{test}_p"].to_numpy())
+    middles = ((table["change_low"] + table["change_high"]) / 2).dropna()
+    offset = float(middles.median()) if whole_vocabulary and len(middles) >= _OFFSET_WORDS else None
+    table["verdict"] = _verdicts(table, offset or 0)
+    scores = _ordered(table, settings.corrected).rename_axis("word").reset_index()[COLUMNS]
+    return Comparison(scores, offset)
+
+
+def one_sided(source: Corpus, target: Corpus, min_count: int) -> pd.DataFrame:
+    """Words that are frequent in one corpus, and too rare to score or absent in the other."""
+    table = frequency_table(source, target)
+    frequent = table[["freq_source", "freq_target"]] >= min_count
+    return table[frequent["freq_source"] != frequent["freq_target"]].reset_index(drop=True)
+
+
+def frequency_table(source: Corpus, target: Corpus) -> pd.DataFrame:
+    """Every word's counts, the most unequal first."""
+    sides = {"source": source.sums.words, "target": target.sums.words}
+    columns = {f"{c}_{side}": sides[side][c] for c in ("freq", "documents") for side in sides}
+    table = pd.DataFrame(columns).fillna(0).astype(int).rename_axis("word").reset_index()
+    gap = (table["freq_source"] - table["freq_target"]).abs()
+    return table.iloc[np.argsort(-gap.to_numpy(), kind="stable")]

@@ -1,0 +1,113 @@
+"""Typical examples: the uses that one corpus has and the other lacks."""
+
+import warnings
+from collections.abc import Callable
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from .. import vmf
+from ..corpus.documents import Sentence, word_key
+from ..encoder.encoder import SentenceEncoder
+from ..errors import SemconcError, SemconcWarning, some
+from ..store.reducer import encode_uses
+from ..store.store import Corpus, StoreSpec, side_by_side
+from ..store.text import Use
+from .change import measure
+
+COLUMNS = ["score", "left", "word", "right", "document"]
+MAX_USES = 1000
+_BATCH = 500
+
+
+def find_key(word: str, corpus: Corpus, key: str) -> str:
+    """The stored word that the user means, however they typed its case and accents."""
+    known = corpus.sums.words.index
+    form = word_key(" ".join(word.split()), lower=False) or word
+    lemma, _, tag = form.rpartition("_")
+    spellings = [form] if key == "text" else [form, form.lower(), f"{lemma.lower()}_{tag.upper()}"]
+    return next((spelling for spelling in spellings if spelling in known), form)
+
+
+def mean_vectors(word: str, corpora: dict[str, Corpus]) -> list[np.ndarray]:
+    means = []
+    for name, corpus in corpora.items():
+        [(counts, sums)] = corpus.sums.of_words([word])
+        words = corpus.sums.words
+        if word not in words.index:
+            frequent = words.index[words["freq"] >= corpus.info.floor]
+            close = [*frequent[frequent.str.startswith(f"{word}_")]]
+            close = close or get_close_matches(word, frequent, 3)
+            hint = f" Did you mean {some(close)}?" if close else " Choose a word from the scores."
+            raise SemconcError(f"'{word}' was not counted in the corpus '{name}'.{hint}")
+        if counts.sum() < 2:
+            raise SemconcError(
+                f"'{word}' has only {words.at[word, 'freq']} uses in the corpus '{name}', and "
+                f"examples need {max(corpus.info.floor, 2)}. Choose a word from the scores."
+            )
+        means.append(sums[:, 0].sum(0, dtype=np.float64) / counts.sum())
+    return means
+
+
+def broader_first(word: str, corpora: dict[str, Corpus], key: str) -> dict[str, Corpus]:
+    word = find_key(word, next(iter(corpora.values())), key)
+    mean_vectors(word, corpora)
+    first, second = side_by_side(corpora).values()
+    narrowed = measure(first, second, pd.Index([word]), True)["change_score"].iloc[0] >= 0
+    return corpora if narrowed else dict(reversed(corpora.items()))
+
+
+def _scores(
+    uses: list[Use], direction: np.ndarray, encoder: SentenceEncoder, simple_words: bool
+) -> np.ndarray:
+    """NaN for a use that the statistics left out."""
+    sentences: list[Sentence] = []
+    for use in uses:
+        # Uses in one sentence share its encoding.
+        if not sentences or sentences[-1].words != use.sentence.words:
+            sentences.append(Sentence(use.sentence.words, use.sentence.spaces, [], [], []))
+        sentences[-1].keys.append("")
+        sentences[-1].starts.append(use.start)
+        sentences[-1].ends.append(use.end)
+    scores = []
+    for start in range(0, len(sentences), _BATCH):
+        vectors, pieces, _ = encode_uses(sentences[start : start + _BATCH], encoder)
+        counted = pieces == 1 if simple_words else pieces > 0
+        scores.append(np.where(counted, vectors[:, 0] @ direction, np.nan))
+    return np.concatenate(scores)
+
+
+def typical_examples(
+    word: str,
+    corpora: dict[str, Corpus],
+    spec: StoreSpec,
+    encoder: Callable[[], SentenceEncoder],
+    n: int,
+    max_uses: int = MAX_USES,
+) -> pd.DataFrame:
+    """The `n` uses in the first of two corpora that are least like the second's (eq. 6)."""
+    if min(n, max_uses) < 1:
+        raise SemconcError("The numbers of examples (-n) and of uses (--max-uses) must be over 0.")
+    name, corpus = next(iter(corpora.items()))
+    word = find_key(word, corpus, spec.key)
+    direction = vmf.typical_direction(*mean_vectors(word, corpora))
+    freq, most = corpus.sums.words.at[word, "freq"], max(n, max_uses)
+    uses = [use for text in corpus.texts for use in text.uses(word, most, spec.seed)]
+    if len(uses) < min(freq, most):
+        raise SemconcError(
+            f"The corpus '{name}' was saved without its text, so it has no examples. Set "
+            "save_text in the aggregator's config before saving, or reset it and add it again."
+        )
+    if freq > most:
+        uses = [uses[i] for i in np.linspace(0, len(uses) - 1, most).astype(int)]
+        warnings.warn(
+            f"'{word}' has {freq:,} uses; these are the best of a sample of {most:,}. "
+            "Raise --max-uses (max_uses) to rank more.",
+            SemconcWarning,
+            stacklevel=3,
+        )
+    scores = _scores(uses, direction, encoder(), spec.simple_words)
+    best = np.argsort(-scores, kind="stable")[: min(n, np.isfinite(scores).sum())]
+    rows = [(scores[i], *uses[i].concordance(), uses[i].document) for i in best]
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -1,0 +1,118 @@
+"""Intervals, p-values and q-values. docs/method.md derives them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ..store.blocks import MIN_BLOCKS
+from ..vmf import L2_MARGIN, log_concentration
+from .blockwise import Pair, Side, ratio
+
+LEVEL = 0.95
+# The shift test weighs a block as if its uses were this much correlated, so that one long
+# document does not drown the rest. Any value gives a valid test; this one finds more than 0 or 1.
+_WITHIN_BLOCK = 0.3
+
+
+@dataclass(frozen=True)
+class Error:
+    """The variance of an estimate, and the degrees of freedom of that variance."""
+
+    variance: np.ndarray
+    freedom: np.ndarray
+
+    def __add__(self, other: "Error") -> "Error":
+        """Of a sum or difference of independent estimates (Welch and Satterthwaite)."""
+        total = self.variance + other.variance
+        spread = self.variance**2 / self.freedom + other.variance**2 / other.freedom
+        return Error(total, total**2 / spread)
+
+    @property
+    def margin(self) -> np.ndarray:
+        """Half the width of the interval."""
+        return special.stdtrit(self.freedom, (1 + LEVEL) / 2) * np.sqrt(self.variance)
+
+    def p_value(self, estimate: np.ndarray) -> np.ndarray:
+        return 2 * special.stdtr(self.freedom, -np.abs(estimate) / np.sqrt(self.variance))
+
+
+def jackknife_error(side: Side, without: np.ndarray) -> Error:
+    # Rounding makes differences of this size even between identical uses.
+    variance = np.maximum(side.jackknife(without), L2_MARGIN**2)
+    return Error(variance, np.maximum(side.effective_blocks - 1, MIN_BLOCKS - 1))
+
+
+def concentration_error(side: Side) -> Error:
+    """Of the logarithm of kappa."""
+    return jackknife_error(side, log_concentration(side.l2_without))
+
+
+def _distance(dot: np.ndarray, l2_source: np.ndarray, l2_target: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.maximum(l2_source, L2_MARGIN) * np.maximum(l2_target, L2_MARGIN))
+    return 1 - dot / lengths
+
+
+def shift(pair: Pair) -> tuple[np.ndarray, Error]:
+    """1 - m_S . m_T / (l_S l_T): the cosine distance of the means, with unbiased lengths.
+
+    Noise shortens neither the dot product nor these lengths, so a rare word scores no higher
+    than a frequent one. Where nothing differs, the estimate may fall below 0.
+    """
+    source, target = pair.source, pair.target
+    total = pair.cross.sum((1, 2))[:, None]
+    errors = []
+    for side, other, axis in ((source, target, 2), (target, source, 1)):
+        pairs = (side.freq[:, None] - side.n) * other.freq[:, None]
+        dots = ratio(total - pair.cross.sum(axis), pairs)
+        errors.append(jackknife_error(side, _distance(dots, side.l2_without, other.l2[:, None])))
+    return _distance(pair.dot, source.l2, target.l2), errors[0] + errors[1]
+
+
+def _shift_terms(pair: Pair) -> np.ndarray:
+    """One term for each two blocks. Their sum estimates the squared distance of the means."""
+    source, target = pair.source, pair.target
+    gram = np.block([[source.gram, pair.cross], [pair.cross.transpose(0, 2, 1), target.gram]])
+    n = np.hstack([source.n, target.n])
+    discount = 1 / (1 + _WITHIN_BLOCK * np.maximum(n - 1, 0))
+    weights = discount * n
+    gram *= discount[:, :, None] * discount[:, None, :]
+    # Take the mean of both corpora out of each block: r_b = S_b - w_b m.
+    total = weights.sum(1, keepdims=True)
+    with_mean = gram.sum(2) / total
+    with_mean -= weights * with_mean.sum(1, keepdims=True) / total / 2
+    gram -= (
+        with_mean[:, :, None] * weights[:, None, :] + weights[:, :, None] * with_mean[:, None, :]
+    )
+
+    sides = slice(source.n.shape[1]), slice(source.n.shape[1], None)
+    sizes = [weights[:, side].sum(1)[:, None, None] for side in sides]
+    for side, other, size in zip(sides, sides[::-1], sizes, strict=True):
+        pairs = size**2 - (weights[:, side] ** 2).sum(1)[:, None, None]
+        gram[:, side, side] *= ratio(np.ones(1), pairs)
+        gram[:, side, other] /= -sizes[0] * sizes[1]
+    np.einsum("wbb->wb", gram)[:] = 0
+    return gram
+
+
+def shift_p(pair: Pair) -> np.ndarray:
+    """How often a distance this large arises if each block's deviation may as well be reversed.
+
+    A distance is a quadratic form, far from normal where nothing differs. Under random signs
+    its first three cumulants are known exactly, and a chi-square that has them gives the tail.
+    """
+    terms = _shift_terms(pair)
+    variance = np.maximum(2 * (terms**2).sum((1, 2)), L2_MARGIN**2)
+    skew = 8 * ((terms @ terms) * terms).sum((1, 2)) / variance**1.5
+    freedom = 8 / np.maximum(skew, 1e-3) ** 2
+    statistic = freedom + terms.sum((1, 2)) * np.sqrt(2 * freedom / variance)
+    return special.chdtrc(freedom, np.maximum(statistic, 0))
+
+
+def q_values(p: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's false discovery rate, over the words that have a p-value."""
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
+    q = np.full(len(p), np.nan)
+    q[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return q
