@@ -1,0 +1,309 @@
+"""semconc_aggregator: the statistics of corpora, and the scores that follow from them."""
+
+import shutil
+import tempfile
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import srsly
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..corpus.documents import word_key
+from ..corpus.wordlists import listed
+from ..encoder.encoder import Encoder, SentenceEncoder
+from ..errors import SemconcError, some
+from ..methods import change, timeline
+from ..methods.examples import MAX_USES, typical_examples
+from ..settings import Settings, make_settings
+from ..store.store import (
+    Corpus,
+    Store,
+    StoreSpec,
+    is_store,
+    merge_corpora,
+    merge_stores,
+    side_by_side,
+)
+from .adding import Docs, reduce_docs, vectors_component
+from .annotations import VALUES, publish, set_scores
+from .component import Component, scratch_folder, unpacked
+
+
+@dataclass(frozen=True)
+class _State:
+    """Replaced as a whole, so an interrupted change leaves the one before."""
+
+    store: Store | None
+    pair: tuple[str, str] | None
+    about: dict[str, Any]
+    tables: dict[str, dict[str, Any]]
+
+
+class Aggregator(Component):
+    """Only `add`, `merge` and `reset` change the statistics. Calling it annotates a Doc."""
+
+    def __init__(self, nlp: Language, name: str, *, settings: Settings, save_text: bool) -> None:
+        super().__init__(name)
+        self.nlp, self.settings, self.save_text = nlp, settings, save_text
+        self._state = self._scored(None, None)
+
+    @property
+    def corpora(self) -> list[str]:
+        return list(self._state.store.corpora) if self._state.store else []
+
+    def add(self, docs: Docs, corpus: str) -> None:
+        """Add Docs, a DocBin or a path to a corpus. Documents that it has are not added again."""
+        store, name = self._state.store, str(corpus)
+        with self._changing() as folder:
+            added = reduce_docs(docs, name, self.nlp, self.settings, store, folder / "new")
+            if added:
+                spec, part = added
+                corpora = store.corpora if store else {}
+                if name in corpora:
+                    part = merge_corpora([corpora[name], part], folder / "merged", name)
+                    shutil.rmtree(folder / "new")
+                self._state = self._scored(Store(spec, corpora | {name: part}), self._state.pair)
+
+    def merge(self, other: "Aggregator | str | Path") -> None:
+        """Take in another aggregator's corpora, or a store's. Those of one name are added up."""
+        theirs = other._state.store if isinstance(other, Aggregator) else Store.open(Path(other))
+        if theirs is None:
+            return
+        self._require_settings(theirs)
+        stores = {"This aggregator": self._state.store, "the other store": theirs}
+        with self._changing() as folder:
+            store = merge_stores({k: v for k, v in stores.items() if v}, folder)
+            self._state = self._scored(store, self._state.pair)
+
+    def reset(self, corpus: str | None = None) -> None:
+        """Forget one corpus, or all."""
+        rest = {}
+        if corpus is not None:
+            self._select([corpus])
+            rest = {k: v for k, v in self._store.corpora.items() if k != str(corpus)}
+        with self._changing():
+            store = Store(self._store.spec, rest) if rest else None
+            self._state = self._scored(store, self._state.pair)
+
+    def counts(self) -> pd.DataFrame:
+        """For each corpus: what was read, masked and left out, and the units of resampling."""
+        corpora, unit = self._select(self.corpora), self.settings.unit
+        rows = {name: x.info.counts | x.resampling(unit) for name, x in corpora.items()}
+        return pd.DataFrame.from_dict(rows, orient="index")
+
+    def repeats(self, corpus: str) -> pd.DataFrame:
+        """The documents and sentences that came more than once."""
+        return self._select([corpus])[str(corpus)].repeats()
+
+    def kappa(self, corpus: str, *, min_count: int | None = None) -> pd.DataFrame:
+        """The concentration of each word of one corpus."""
+        chosen = self._select([corpus])[str(corpus)]
+        kappas = self._kappas(chosen, self._settings(min_count))
+        return chosen.sums.words[["freq", "documents"]].join(kappas, how="right").reset_index()
+
+    def compare(
+        self,
+        source: str | None = None,
+        target: str | None = None,
+        *,
+        min_count: int | None = None,
+        exclude: Iterable[str] = (),
+    ) -> pd.DataFrame:
+        """The columns of scores.tsv. From now on, the extensions give this pair's scores."""
+        pair = self._pair(source, target)
+        settings, spec = self._settings(min_count), self._store.spec
+        wanted = self._wanted(exclude)
+        first, second = (self._select(pair)[name] for name in pair)
+        result = change.compare_corpora(first, second, settings, wanted, spec.targets is None)
+        self._state = self._scored(self._store, pair, result.scores)
+        self._publish()
+        result.scores.attrs["offset"] = result.offset
+        return result.scores
+
+    def one_sided(self, source: str | None = None, target: str | None = None) -> pd.DataFrame:
+        """Words that are frequent in one corpus, and too rare to score or absent in the other."""
+        first, second = (self._store.corpora[name] for name in self._pair(source, target))
+        return change.one_sided(first, second, self.settings.min_count)
+
+    def examples(
+        self,
+        word: str,
+        corpus: str,
+        n: int = 10,
+        *,
+        against: str | None = None,
+        max_uses: int = MAX_USES,
+    ) -> pd.DataFrame:
+        """The uses of a word that are most typical of `corpus` and least of `against`."""
+        self._select([corpus])
+        others = [name for name in self._state.pair or () if name != str(corpus)]
+        if against is None and len(others) != 1:
+            raise SemconcError(
+                f"Examples set one corpus against another. Add a second corpus, or name it with "
+                f"against=. Added so far: {some(self.corpora, 12)}."
+            )
+        corpora = self._select([corpus, others[0] if against is None else against])
+        if len(corpora) < 2:
+            raise SemconcError("`corpus` and `against` must be two different corpora.")
+        return typical_examples(word, corpora, self._store.spec, self._encoder, n, max_uses)
+
+    def timeline(
+        self,
+        corpora: Sequence[str] | None = None,
+        *,
+        reference: str | None = None,
+        min_count: int | None = None,
+        exclude: Iterable[str] = (),
+    ) -> pd.DataFrame:
+        """The columns of timeline.tsv, with each corpus a period, in the order given or added."""
+        chosen = self._select(self.corpora if corpora is None else corpora)
+        first = None if reference is None else str(reference)
+        return timeline.trace(chosen, self._settings(min_count), first, self._wanted(exclude))
+
+    def annotate(self, docs: list[Doc]) -> None:
+        state = self._state
+        for doc in docs:
+            publish(doc.vocab, state.about, state.tables)
+            if state.store:
+                set_scores(doc, state.about, state.tables)
+
+    def write(self, folder: Path, exclude: Iterable[str]) -> None:
+        state = self._state
+        folder.mkdir()
+        if state.store:
+            state.store.write(folder / "store", text=self.save_text and "text" not in exclude)
+        scores = {"pair": state.pair, "about": state.about, "tables": state.tables}
+        srsly.write_msgpack(folder / "scores.msgpack", scores)
+
+    def read(self, folder: Path, lasting: bool) -> None:
+        self._load(folder)
+        self._publish()
+
+    def _load(self, folder: Path) -> None:
+        """Statistics are copied, so the saved pipeline may be replaced or deleted."""
+        scores: Any = srsly.read_msgpack(folder / "scores.msgpack")
+        pair, store = scores["pair"] and tuple(scores["pair"]), None
+        if scores["about"]["corpora"] or is_store(folder / "store"):
+            store = Store.open(folder / "store")
+            self._require_settings(store)
+            store = store.write(Path(tempfile.mkdtemp(dir=self._scratch.name)) / "store")
+        same = scores["about"]["scoring"] == self._scoring
+        saved = _State(store, pair, scores["about"], scores["tables"])
+        self._state = saved if same else self._scored(store, pair)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name != "_scratch"}
+        return state | {"_state": self.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Not from_bytes: while a whole pipeline is unpickled, its Vocab may not be there yet.
+        with unpacked(state["_state"]) as folder:
+            self._load(folder)
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory:
+        return scratch_folder()
+
+    @contextmanager
+    def _changing(self) -> Iterator[Path]:
+        """A folder for new statistics. Afterwards, whatever is no longer in use is deleted."""
+        root = Path(self._scratch.name)
+        try:
+            yield Path(tempfile.mkdtemp(dir=root))
+        finally:
+            corpora = self._select(self.corpora).values()
+            used = {root / corpus.folder.relative_to(root).parts[0] for corpus in corpora}
+            for folder in set(root.iterdir()) - used:
+                shutil.rmtree(folder, ignore_errors=True)
+            self._publish()
+
+    def _publish(self) -> None:
+        publish(self.nlp.vocab, self._state.about, self._state.tables)
+
+    @property
+    def _store(self) -> Store:
+        if self._state.store is None:
+            raise SemconcError("No corpus was added yet. Call add(docs, corpus=NAME) first.")
+        return self._state.store
+
+    @property
+    def _scoring(self) -> str:
+        return self.settings.model_dump_json(include={"min_count", "corrected"})
+
+    def _require_settings(self, store: Store) -> None:
+        ours = StoreSpec.of(store.spec.vectors, self.settings, store.spec.targets)
+        ours.require_same(store.spec, "This aggregator's config and the store")
+
+    def _select(self, names: Iterable[str]) -> dict[str, Corpus]:
+        chosen = [str(name) for name in names]
+        if unknown := [name for name in chosen if name not in self._store.corpora]:
+            raise SemconcError(
+                f"There is no corpus '{unknown[0]}'. Added so far: {some(self.corpora, 12)}."
+            )
+        corpora = side_by_side(self._store.corpora) if chosen else {}
+        return {name: corpora[name] for name in chosen}
+
+    def _pair(self, source: str | None, target: str | None) -> tuple[str, str]:
+        if source is None and target is None and self._state.pair:
+            return self._state.pair
+        if source is None or target is None:
+            raise SemconcError(
+                f"Name a source and a target corpus. Added so far: {some(self._store.corpora, 12)}."
+            )
+        self._select([source, target])
+        return str(source), str(target)
+
+    def _settings(self, min_count: int | None) -> Settings:
+        changed = {} if min_count is None else {"min_count": min_count}
+        return make_settings(self.settings.model_dump(exclude_unset=True) | changed)
+
+    def _wanted(self, exclude: Iterable[str]) -> Callable[[str], bool]:
+        words = [exclude] if isinstance(exclude, str) else exclude
+        excluded = listed({word_key(word) or word for word in words}, self.settings.key)
+        return lambda word: not excluded(word)
+
+    def _encoder(self) -> SentenceEncoder:
+        """The pipeline's encoder if it made the statistics, or else the one that did."""
+        spec, component = self._store.spec.vectors, vectors_component(self.nlp)
+        if component and not spec.conflicts(component.encoder.spec):
+            return component.encoder
+        return Encoder.for_spec(spec, Settings())
+
+    @staticmethod
+    def _kappas(corpus: Corpus, settings: Settings) -> pd.Series:
+        words = change.frequent_words(corpus, settings.min_count)
+        return change.concentrations(corpus, words, settings.corrected)["kappa"]
+
+    def _scored(
+        self, store: Store | None, pair: tuple[str, str] | None, scores: pd.DataFrame | None = None
+    ) -> _State:
+        """A state with all that the extensions show."""
+        corpora = side_by_side(store.corpora) if store else {}
+        if pair is None or not set(pair) <= set(corpora):
+            names = list(corpora)
+            pair = (names[0], names[1]) if len(names) == 2 else None
+        tables: dict[str, dict[str, Any]] = {value: {} for value in VALUES}
+        for name, corpus in corpora.items():
+            for word, kappa in self._kappas(corpus, self.settings).items():
+                tables["kappa"].setdefault(word, {})[name] = kappa
+        if scores is None and pair:
+            shared = [word for word, found in tables["kappa"].items() if set(pair) <= set(found)]
+            if shared:
+                first, second = corpora[pair[0]], corpora[pair[1]]
+                scores = change.compare_corpora(first, second, self.settings).scores
+        if scores is not None and pair:
+            for name, column in zip(pair, ("kappa_source", "kappa_target"), strict=True):
+                for word, kappa in zip(scores["word"], scores[column].tolist(), strict=True):
+                    tables["kappa"].setdefault(word, {})[name] = kappa
+            for value in ("change_score", "shift"):
+                tables[value] = dict(zip(scores["word"], scores[value].tolist(), strict=True))
+        about = {"id": uuid.uuid4().hex, "key": self.settings.key, "corpora": list(corpora)}
+        return _State(store, pair, about | {"scoring": self._scoring}, tables)

@@ -1,0 +1,74 @@
+"""The entry points. spaCy imports this for every pipeline, so the components load on use."""
+
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import registry
+from thinc.api import Model
+
+from ..settings import AGGREGATOR, DEFAULTS, ENCODER, make_settings
+
+
+@registry.architectures("spacy-semconc.Encoder.v1")
+def make_encoder(
+    model: str = DEFAULTS.model,
+    layer: int | str = DEFAULTS.layer,
+    shift_layer: int | str = DEFAULTS.shift_layer,
+    standardize: bool = DEFAULTS.standardize,
+    normalize: bool = DEFAULTS.normalize,
+    precision: str = DEFAULTS.precision,
+    device: str = DEFAULTS.device,
+) -> Model:
+    settings = make_settings(locals())
+    from .architecture import build_encoder
+
+    return build_encoder(settings)
+
+
+@Language.factory(
+    "semconc_vectors",
+    assigns=["doc._.semconc_vectors", "token._.semconc_vector"],
+    default_config=DEFAULTS.model_dump(include=set(ENCODER)) | {"upstream": None},
+)
+def make_vectors(
+    nlp: Language,
+    name: str,
+    model: str | Model,
+    layer: int | str,
+    shift_layer: int | str,
+    standardize: bool,
+    normalize: bool,
+    precision: str,
+    device: str,
+    upstream: str | None,
+) -> Any:
+    options = {option: value for option, value in locals().items() if option in ENCODER}
+    from .upstream import UpstreamVectors
+    from .vectors import Vectors
+
+    if upstream:
+        return UpstreamVectors(nlp, name, upstream=upstream, layer=layer, shift_layer=shift_layer)
+    return Vectors(model if isinstance(model, Model) else make_encoder(**options), name)
+
+
+@Language.factory(
+    "semconc_aggregator",
+    assigns=["token._.kappa", "token._.change_score", "doc._.kappa", "doc._.change_scores"],
+    default_config=DEFAULTS.model_dump(include=set(AGGREGATOR)) | {"save_text": False},
+)
+def make_aggregator(
+    nlp: Language,
+    name: str,
+    key: str,
+    simple_words: bool,
+    keep_repeats: bool,
+    unit: str | None,
+    seed: int,
+    min_count: int,
+    corrected: bool,
+    save_text: bool,
+) -> Any:
+    options = {option: value for option, value in locals().items() if option in AGGREGATOR}
+    from .aggregator import Aggregator
+
+    return Aggregator(nlp, name, settings=make_settings(options), save_text=save_text)

@@ -1,0 +1,66 @@
+"""semconc_vectors: one contextual vector for each token."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import srsly
+from spacy.tokens import Doc
+from thinc.api import Model
+
+from ..encoder.encoder import Encoder, chunked
+from ..encoder.files import ModelFiles
+from .annotations import set_vectors
+from .component import Component, scratch_folder
+
+_ORIGIN = "origin.json"
+
+
+class Vectors(Component):
+    """A saved pipeline carries the model's files, so it runs offline and on other machines."""
+
+    def __init__(self, model: Model, name: str = "semconc_vectors") -> None:
+        super().__init__(name)
+        self.model = model
+        self._scratch: TemporaryDirectory | None = None
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.model.attrs["encoder"]
+
+    def initialize(self, get_examples: Any = None, *, nlp: Any = None) -> None:
+        self.model.initialize()
+
+    def batches(self, docs: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
+        # By tokens, since 1,000 tweets are too few to sort and 1,000 novels too many to hold.
+        return chunked(docs)
+
+    def annotate(self, docs: list[Doc]) -> None:
+        for doc, (layout, *encoded) in zip(docs, self.model.predict(docs), strict=True):
+            set_vectors(doc, layout, self.encoder.spec, *encoded)
+
+    def write(self, folder: Path, exclude: Iterable[str]) -> None:
+        folder.mkdir()
+        files = self.encoder.files
+        for path in files.paths():
+            shutil.copyfile(path, folder / path.name)
+        srsly.write_json(folder / _ORIGIN, {"name": files.name, "revision": files.revision})
+
+    def read(self, folder: Path, lasting: bool) -> None:
+        origin: Any = srsly.read_json(folder / _ORIGIN)
+        self._scratch = None if lasting else scratch_folder()
+        if self._scratch:
+            folder = Path(shutil.move(folder, self._scratch.name))
+        files = ModelFiles(origin["name"], origin["revision"], folder)
+        self.model.attrs["encoder"] = Encoder(self.encoder.settings, files)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Files in a temporary folder travel with a pickle; others are read where they lie."""
+        return vars(self) | {"_scratch": self._scratch and self.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if state["_scratch"]:
+            self.from_bytes(state["_scratch"])
