@@ -1,0 +1,130 @@
+"""The commands and their options. Nothing here imports spaCy, so --help is quick."""
+
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
+from collections.abc import Iterable
+from typing import Any, Literal, get_args, get_origin
+
+from .. import __version__
+from ..settings import ENCODER, Settings, flag
+
+_READING = ("format", "encoding", "text_field", "lang", "pipeline")
+_COUNTING = ("key", "simple_words", "keep_repeats", "unit", "targets", "seed")
+_SCORING = ("min_count", "corrected", "exclude")
+_CORPUS = "a text, JSON Lines or .spacy file, or a folder of them"
+
+
+def _settings(parser: ArgumentParser, title: str, names: Iterable[str]) -> None:
+    group = parser.add_argument_group(title)
+    for name in names:
+        field = Settings.model_fields[name]
+        how: dict[str, Any] = {"metavar": name.rpartition("_")[2].upper()}
+        default = field.default
+        if field.annotation is bool:
+            how, default = {"action": BooleanOptionalAction}, "on" if default else "off"
+        elif get_origin(field.annotation) is Literal:
+            how = {"choices": get_args(field.annotation)}
+        note = "" if default is None else f" (default: {default})"
+        group.add_argument(flag(name), help=f"{field.description}{note}", **how)
+
+
+def _presets(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="take settings from a spaCy config")
+    parser.add_argument(
+        "--paper",
+        action="store_true",
+        help="the paper's model and procedure; other options override its parts",
+    )
+
+
+def _analysis(parser: ArgumentParser, scoring: bool = True) -> None:
+    _presets(parser)
+    _settings(parser, "reading", _READING)
+    _settings(parser, "encoding", ENCODER)
+    _settings(parser, "counting", _COUNTING)
+    if scoring:
+        _settings(parser, "scoring", _SCORING)
+
+
+def _groups(parser: ArgumentParser) -> None:
+    parser.add_argument("--by", metavar="FIELD", help="split the corpus by this metadata field")
+    parser.add_argument("--bin", type=int, metavar="N", help="in bins of N, such as 10 for decades")
+
+
+def _sides(parser: ArgumentParser, what: str) -> None:
+    for side in ("source", "target"):
+        parser.add_argument(f"--{side}", metavar="VALUE", help=f"the {side}'s {what}")
+
+
+def make_parser(prog: str) -> ArgumentParser:
+    """Options that are not given stay out of the result, so presets and configs can fill them."""
+    root = ArgumentParser(
+        prog=prog, description="Find the words that differ in meaning between corpora."
+    )
+    root.add_argument("--version", action="version", version=f"spacy-semconc {__version__}")
+    commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str, writes: str | None = "results") -> ArgumentParser:
+        parser = commands.add_parser(
+            name, help=summary, description=summary, argument_default=SUPPRESS, allow_abbrev=False
+        )
+        parser.add_argument("-q", "--quiet", action="store_true", help="no progress or notes")
+        if writes == "results":
+            parser.add_argument(
+                "-o", "--output", default="output", metavar="OUT", help="folder (default: output)"
+            )
+        elif writes:
+            parser.add_argument("-o", "--output", required=True, metavar="OUT", help=writes)
+        return parser
+
+    parser = command("demo", "compare early and recent State of the Union addresses")
+    _analysis(parser)
+
+    parser = command("compare", "score every word of two corpora")
+    parser.add_argument("first", metavar="SOURCE", help=f"{_CORPUS}; or a store")
+    parser.add_argument("second", metavar="TARGET", nargs="?", help="the same; not with --by")
+    _groups(parser)
+    _sides(parser, "value of that field")
+    _analysis(parser)
+
+    parser = command("examples", "show the sentences that set a word apart", None)
+    parser.add_argument("output", metavar="OUT", help="the output folder of compare or timeline")
+    parser.add_argument("word", metavar="WORD")
+    parser.add_argument("--corpus", help="source, target or a period (default: the broader side)")
+    parser.add_argument("--against", help="in a timeline, the period to set it against")
+    parser.add_argument("-n", type=int, help="how many (default: 10)")
+    parser.add_argument(
+        "--max-uses", type=int, metavar="N", help="rank a sample past N uses (default: 1000)"
+    )
+    parser.add_argument("--model", help="the model's folder, if it has moved")
+    _settings(parser, "encoding", ("precision", "device"))
+
+    parser = command("timeline", "follow every word through periods or groups")
+    parser.add_argument("corpus", metavar="CORPUS", help=f"{_CORPUS}; or a store")
+    _groups(parser)
+    parser.add_argument("--reference", help="the period that drift is from (default: the first)")
+    _analysis(parser)
+
+    parser = command("evaluate", "test the measures against a benchmark's gold values")
+    parser.add_argument("dataset", metavar="DATASET", help="a DWUG or SemEval-2020 folder")
+    _sides(parser, "grouping, if there are more than two")
+    parser.add_argument(
+        "--max-uses", type=int, metavar="N", help="sample N uses a word and side (default: all)"
+    )
+    _presets(parser)
+    _settings(parser, "reading", ("encoding", "lang"))
+    _settings(parser, "encoding", ENCODER)
+    _settings(parser, "scoring", ("corrected", "seed"))
+
+    parser = command("reduce", "encode a corpus once, to compare it often", "the store's folder")
+    parser.add_argument("corpus", metavar="CORPUS", help=_CORPUS)
+    _groups(parser)
+    _analysis(parser, scoring=False)
+
+    parser = command("merge", "add up stores of different documents", "the new store's folder")
+    parser.add_argument("stores", metavar="STORE", nargs="+")
+
+    parser = command("docbin", "tokenise or parse a corpus into DocBins", "the DocBins' folder")
+    parser.add_argument("corpus", metavar="CORPUS", help=_CORPUS)
+    _presets(parser)
+    _settings(parser, "reading", _READING)
+    return root

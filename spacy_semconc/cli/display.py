@@ -1,0 +1,151 @@
+"""What each command prints when it is done."""
+
+import shlex
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..errors import some
+from ..jobs.output import to_tsv
+from ..methods.change import FDR, IDENTICAL
+
+_TOP = 10
+
+
+def _plain(value: object) -> Text:
+    """Corpus text is neither markup nor terminal codes."""
+    return Text("".join(c if c.isprintable() else " " for c in str(value)))
+
+
+def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for i, name in enumerate(header):
+        table.add_column(name, justify="right" if i else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_plain, row))
+    print(f"\n{title}")
+    if table.row_count:
+        Console(highlight=False).print(table)
+    else:
+        print("  none")
+
+
+def _number(value: float | None, form: str = "+.2f") -> str:
+    return "-" if value is None or pd.isna(value) else format(value, form)
+
+
+def _interval(low: float | None, high: float | None, form: str = "+.2f") -> str:
+    return "-" if pd.isna(low) else f"{_number(low, form)} to {_number(high, form)}"
+
+
+def _score_table(title: str, rows: pd.DataFrame, measure: str = "change") -> None:
+    column, form = ("change_score", "+.2f") if measure == "change" else ("shift", ".3f")
+    cells = [
+        [
+            *[row["word"], f"{row['freq_source']:,}", f"{row['freq_target']:,}"],
+            _number(row[column], form),
+            _interval(row[f"{measure}_low"], row[f"{measure}_high"], form),
+            _number(row[f"{measure}_q"], ".1g"),
+        ]
+        for _, row in rows.head(_TOP).iterrows()
+    ]
+    _table(title, ["word", "source uses", "target uses", column, "95% interval", "q"], cells)
+
+
+def _directions(scores: pd.DataFrame, corrected: bool) -> None:
+    """Findings by the change that they have at least; failing those, the largest scores."""
+    for verdict, sign, bound in (("broader", 1, "change_high"), ("narrower", -1, "change_low")):
+        title = f"{verdict.capitalize()} in the target"
+        found = scores[scores["verdict"] == verdict]
+        if corrected and len(found):
+            _score_table(f"{title} ({len(found):,})", found.sort_values(bound, ascending=sign > 0))
+            continue
+        rows = scores[(sign * scores["change_score"] < 0) & (scores["note"] != IDENTICAL)]
+        rows = rows.sort_values("change_score", ascending=sign > 0)
+        if corrected:
+            title += ": none beyond chance. The largest scores, which may be noise:"
+            rows = rows.sort_values("note", kind="stable")
+        _score_table(title, rows)
+
+
+def _unscored_targets(run: dict[str, Any]) -> None:
+    if run["unscored_targets"]:
+        print(f"Targets too rare to score: {_plain(some(run['unscored_targets'], 20))}.")
+
+
+def _comparison(scores: pd.DataFrame, out: Path, prog: str) -> None:
+    run = scores.attrs["run"]
+    _directions(scores, run["settings"]["corrected"])
+    moved = scores[scores["shift_q"] < FDR].sort_values("shift_low", ascending=False)
+    _score_table(f"Shifted in meaning ({len(moved):,})", moved, "shift")
+    print(f"\nScored {len(scores):,} words: {out / 'scores.tsv'}")
+    if untested := int(scores["change_p"].isna().sum()):
+        print(f"{untested:,} have no p-value; the column 'note' says why.")
+    if run["offset"] is not None:
+        print(f"The median word's change_score (the offset) is {run['offset']:+.3f}.")
+    if run["one_sided_words"]:
+        print(f"{run['one_sided_words']:,} are frequent on one side only: {out / 'one_sided.tsv'}")
+    _unscored_targets(run)
+    words = shlex.join([out.as_posix(), str(_plain(scores["word"].iloc[0]))])
+    print(f"See the sentences: {prog} examples {words}")
+
+
+def _examples(table: pd.DataFrame) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.write(to_tsv(table))
+        return
+    console = Console(highlight=False)
+    for row in table.itertuples():
+        line = Text(f"{row.score:.3f}  ") + _plain(f"{row.left} ".lstrip())
+        line.append(str(_plain(row.word)), "bold reverse")
+        line += _plain(f" {row.right}")
+        console.print(line.append(f"  ({_plain(row.document)})\n", "dim"))
+
+
+def _timeline(table: pd.DataFrame, out: Path) -> None:
+    peaks = table[table["period"] == table["peak_period"]]
+    found = peaks[peaks["shift_q"] < FDR]
+    title = f"Greatest shifts from one period to the next ({len(found):,} beyond chance)"
+    rows = [
+        [
+            *[row.word, row.period, _number(row.shift, ".3f"), _number(row.shift_q, ".1g")],
+            *[_number(row.trend), _number(row.trend_q, ".1g")],
+        ]
+        for row in peaks.head(_TOP).itertuples()
+    ]
+    _table(title, ["word", "period", "shift", "q", "trend of log kappa", "q"], rows)
+    run = table.attrs["run"]
+    print(f"\n{run['words']:,} words in {len(run['corpora'])} periods: {out / 'timeline.tsv'}")
+    print(f"The median word's trend is {run['median_trend']:+.3f} a period.")
+    _unscored_targets(run)
+
+
+def _evaluation(metrics: dict[str, Any], out: Path) -> None:
+    def cell(value: float | None, low: float | None, high: float | None, words: int = 0) -> str:
+        return "-" if value is None else f"{value:.2f} ({low:.2f}, {high:.2f})"
+
+    rows = [[name, *(cell(**x) for x in row.values())] for name, row in metrics["measures"].items()]
+    title = f"Agreement with gold on {metrics['words']} words, with 95% intervals"
+    _table(title, ["measure", "Spearman", "accuracy", "r with entropy"], rows)
+    breadth = cell(metrics["breadth_pearson"], *metrics["intervals"]["breadth_pearson"])
+    print(f"\nBreadth, r of -change_score with the gain in entropy: {breadth}")
+    print(f"Wrote {out / 'metrics.json'} and {out / 'scores.tsv'}")
+
+
+def show(command: str, result: Any, output: str, prog: str) -> None:
+    out = Path(output)
+    if command in ("compare", "demo"):
+        _comparison(result, out, prog)
+    elif command == "examples":
+        _examples(result)
+    elif command == "timeline":
+        _timeline(result, out)
+    elif command == "evaluate":
+        _evaluation(result, out)

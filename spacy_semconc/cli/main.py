@@ -1,0 +1,59 @@
+"""Running a command, and turning what goes wrong into one message."""
+
+import io
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import spacy_semconc
+
+from ..errors import SemconcError, SemconcWarning, logger
+from .arguments import make_parser
+
+
+@contextmanager
+def _messages(quiet: bool) -> Iterator[None]:
+    """Notes and warnings go to standard error, as plain lines."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    handler, level = logging.StreamHandler(), logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+
+    def show(message: Warning | str, *details: Any, **more: Any) -> None:
+        logger.warning("Warning: %s", message)
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", SemconcWarning)
+            warnings.showwarning = show  # type: ignore[assignment]
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
+    options = vars(make_parser(prog).parse_args(argv))
+    command = options.pop("command")
+    with _messages(options.pop("quiet", False)):
+        try:
+            result = getattr(spacy_semconc, command)(**options)
+            from .display import show
+
+            show(command, result, options["output"], prog)
+            sys.stdout.flush()
+        except BrokenPipeError:  # The reader, such as `head`, has what it wants.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (SemconcError, OSError) as error:
+            logger.error("Error: %s", error)
+            return 1
+        except KeyboardInterrupt:
+            logger.error("Interrupted. Earlier output is unchanged.")
+            return 130
+    return 0

@@ -1,0 +1,75 @@
+"""`semconc evaluate`."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..errors import SemconcError, SemconcWarning, some
+from ..jobs.output import running, write_json, write_tsv
+from ..methods import change
+from ..settings import PAPER, make_settings
+from .datasets import read_dataset
+from .metrics import agreement, measures
+from .uses import sample, to_documents
+
+SIDES = ("source", "target")
+# The paper evaluates with the cased model, and scores every target, however many pieces it has.
+_PAPER = PAPER | {"model": "google-bert/bert-large-cased", "simple_words": False}
+# A benchmark's uses are given: each counts, and a word is scored if a pair of them exists.
+_GIVEN = {"keep_repeats": True, "min_count": 2}
+
+
+def evaluate(
+    dataset: str | Path,
+    output: str | Path = "output",
+    *,
+    source: str | None = None,
+    target: str | None = None,
+    max_uses: int | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Score a benchmark's words, set them against its gold values, and return metrics.json."""
+    settings = make_settings(options, _PAPER)
+    unset = {k: v for k, v in _GIVEN.items() if k not in options}
+    settings = settings.model_copy(update=unset | {"keep_repeats": True, "unit": None})
+    if max_uses is not None and max_uses < 2:
+        raise SemconcError("--max-uses must be 2 or more.")
+    groups = (None if group is None else str(group) for group in (source, target))
+    data = read_dataset(Path(dataset).expanduser(), settings.encoding, *groups)
+    usages = sample([u for u in data.usages if u.word in data.gold.index], max_uses, settings.seed)
+    with running("evaluate", settings, output) as run:
+        reduction = run.reduction
+        documents = to_documents(usages, reduction.reader.nlp.tokenizer)
+        reduction.read(documents, lambda document: SIDES[document.meta["side"]])
+        for side, group in zip(SIDES, data.groups, strict=True):
+            reduction.require_words(side, f"The group {group} of {dataset}")
+        store = reduction.encode()
+        before, after = (store.corpora[side] for side in SIDES)
+        scores = change.compare_corpora(before, after, settings, whole_vocabulary=False).scores
+        scores = scores.set_index("word")
+        cosines = change.measure(before, after, scores.index, settings.corrected)["mean_cosine"]
+        values = measures(scores.assign(mean_cosine=cosines))
+        unscored = [word for word in data.gold.index if word not in scores.index]
+        if unscored:
+            warnings.warn(
+                f"Left out, with under {settings.min_count} uses on a side: {some(unscored, 20)}.",
+                SemconcWarning,
+                stacklevel=2,
+            )
+        metrics = agreement(values, data.gold, settings.seed)
+        metrics |= {"words": len(scores), "unscored": unscored}
+        others = values.drop(columns=scores.columns, errors="ignore")
+        table = pd.concat([scores, others, data.gold.add_prefix("gold_")], axis=1, join="inner")
+        write_tsv(table.rename_axis("word").reset_index(), run.folder / "scores.tsv")
+        write_json(metrics, run.folder / "metrics.json")
+        facts = {
+            "inputs": [str(dataset)],
+            "layout": data.layout,
+            "groups": dict(zip(SIDES, data.groups, strict=True)),
+            "max_uses": max_uses,
+            "corpora": run.describe(store),
+        }
+        run.record(store, facts)
+    return metrics

@@ -1,0 +1,1 @@
+"""Corpus in, output folder out: one function for each command."""

@@ -1,0 +1,61 @@
+"""`semconc examples`."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..encoder.encoder import Encoder
+from ..errors import SemconcError, logger, some
+from ..methods.examples import MAX_USES, broader_first, typical_examples
+from ..settings import make_settings
+from ..store.store import Corpus, Store, StoreSpec, is_store
+from .output import STORES
+
+
+def _corpora(out: Path, named: bool) -> tuple[StoreSpec, dict[str, Corpus]]:
+    sides = [out / STORES["source"], out / STORES["target"]]
+    periods = [out if is_store(out) else out / STORES["periods"]]
+    # One folder may hold both a comparison and a timeline.
+    for folders in (periods, sides) if named else (sides, periods):
+        if all(map(is_store, folders)):
+            first, *others = map(Store.open, folders)
+            for other in others:
+                first.spec.require_same(other.spec, f"The stores in {out}")
+            return first.spec, {k: v for x in (first, *others) for k, v in x.corpora.items()}
+    raise SemconcError(f"{out} holds no results. Give the -o folder of compare, demo or timeline.")
+
+
+def examples(
+    output: str | Path,
+    word: str,
+    corpus: str | None = None,
+    n: int = 10,
+    *,
+    against: str | None = None,
+    max_uses: int = MAX_USES,
+    **options: Any,
+) -> pd.DataFrame:
+    """The uses of a word that are most typical of one corpus and least of the other.
+
+    Without `corpus`, they come from the one where the word is broader.
+    """
+    settings = make_settings(options)
+    named = corpus not in (None, "source", "target")
+    spec, corpora = _corpora(Path(output).expanduser(), named)
+    names = [str(name) for name in (corpus, against) if name is not None]
+    if len(corpora) == 2:
+        names += [name for name in corpora if name not in names]
+    if corpus is None and against is not None:
+        names.reverse()
+    if len(set(names)) != 2 or not set(names) <= set(corpora):
+        raise SemconcError(
+            f"Give --corpus and --against two different ones of: {some(corpora, 12)}."
+        )
+    chosen = {name: corpora[name] for name in names}
+    if corpus is None and against is None:
+        chosen = broader_first(word, chosen, spec.key)
+        logger.info("From the corpus '%s', where the word is broader.", next(iter(chosen)))
+    return typical_examples(
+        word, chosen, spec, lambda: Encoder.for_spec(spec.vectors, settings), n, max_uses
+    )
