@@ -32,7 +32,8 @@ def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) 
         table.add_row(*map(_plain, row))
     print(f"\n{title}")
     if table.row_count:
-        Console(highlight=False).print(table)
+        # A file or a pipe has no width to fold at.
+        Console(highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
     else:
         print("  none")
 
@@ -129,7 +130,7 @@ def _timeline(table: pd.DataFrame, out: Path) -> None:
 
 def _evaluation(metrics: dict[str, Any], out: Path) -> None:
     def cell(value: float | None, low: float | None, high: float | None, words: int = 0) -> str:
-        return "-" if value is None else f"{value:.2f} ({low:.2f}, {high:.2f})"
+        return "-" if value is None else f"{value:.2f} [{low:.2f},{high:.2f}]"
 
     rows = [[name, *(cell(**x) for x in row.values())] for name, row in metrics["measures"].items()]
     title = f"Agreement with gold on {metrics['words']} words, with 95% intervals"

@@ -182,9 +182,10 @@ class Source:
         for file in self.files:
             if file.format == "docbin":
                 yield from _docbin_docs(file, reader.nlp.vocab)
-        yield from reader.from_records(self._records())
+        yield from reader.from_records(self.records())
 
-    def _records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[Record]:
+        """The texts that are not tokenised yet, with their metadata."""
         if self.name in DEMO_PERIODS:
             yield from read_addresses(*DEMO_PERIODS[self.name])
         for file in self.files:

@@ -1,0 +1,61 @@
+title: "Semantic change between two corpora"
+description: >
+  `all` takes two corpora from raw text through DocBins to scores. To run your own, change
+  `vars` here, or on the command line: `spacy project run all . --vars.source path/to/old`.
+  `evaluate` tests the measures on a benchmark that you download (see `assets`).
+
+vars:
+  # Text or JSON Lines files, or folders of them. demo:old and demo:new are State of the Union
+  # addresses, which need the extra [demo].
+  source: "demo:old"
+  target: "demo:new"
+  # The model and every other setting: see docs/settings.md.
+  config: "configs/default.cfg"
+  # Further options for the DocBin step, such as "--pipeline en_core_web_sm" for lemmas.
+  read_options: ""
+  # Further options for the analyses, such as "--key lemma".
+  options: ""
+  output: "output/compare"
+  dataset: "assets/dwug_en"
+
+directories: ["assets", "corpus", "output"]
+
+assets:
+  - dest: "assets/dwug_en"
+    description: >
+      DWUG EN (Schlechtweg et al. 2021), or another word usage graph dataset, from the University
+      of Stuttgart's Word Usage Graphs page. The SemEval-2020 Task 1 data (Schlechtweg et al.
+      2020) serves as well. Unpack it here, or set vars.dataset.
+
+workflows:
+  all:
+    - docbins
+    - compare
+  evaluation:
+    - evaluate
+
+commands:
+  - name: docbins
+    help: "Tokenise both corpora into DocBins"
+    script:
+      - 'python -m spacy_semconc docbin "${vars.source}" -o corpus/source --config "${vars.config}" ${vars.read_options}'
+      - 'python -m spacy_semconc docbin "${vars.target}" -o corpus/target --config "${vars.config}" ${vars.read_options}'
+    outputs: ["corpus/source", "corpus/target"]
+    # The demo corpora are not files, so changes to the input cannot be listed under deps.
+    no_skip: true
+
+  - name: compare
+    help: "Encode the DocBins and score every word"
+    script:
+      - 'python -m spacy_semconc compare corpus/source corpus/target -o "${vars.output}" --config "${vars.config}" ${vars.options}'
+    deps: ["corpus/source", "corpus/target", "${vars.config}"]
+    outputs: ["${vars.output}/scores.tsv"]
+    # Files named in the options, such as --targets, may have changed unseen.
+    no_skip: true
+
+  - name: evaluate
+    help: "Set the measures against a benchmark's gold values"
+    script:
+      - 'python -m spacy_semconc evaluate "${vars.dataset}" -o output/evaluate --config "${vars.config}" ${vars.options}'
+    deps: ["${vars.dataset}", "${vars.config}"]
+    outputs: ["output/evaluate/metrics.json"]

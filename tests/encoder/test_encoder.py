@@ -1,0 +1,137 @@
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import load, plain_vectors, spans_of
+
+from spacy_semconc import SemconcError
+from spacy_semconc.encoder import backends
+from spacy_semconc.encoder.encoder import Encoder, reference_sentences
+from spacy_semconc.encoder.files import find_model
+from spacy_semconc.encoder.pieces import cut_windows
+from spacy_semconc.settings import Settings
+
+KINDS = ["bert", "roberta", "xlm-roberta", "electra", "albert", "modernbert"]
+TEXTS = ["The antidisestablishmentarian left", "Short", "A much longer sentence follows these two"]
+SENTENCES = [text.split() for text in TEXTS]
+
+
+def encoder(folder, **settings):
+    plain = {"precision": "fp32", "device": "cpu", "standardize": False}
+    return Encoder(Settings(model=folder, **plain | settings))
+
+
+def expected(folder, layers):
+    return np.vstack([plain_vectors(folder, x, spans_of(x.split()), layers) for x in TEXTS])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("layer", "layers"), [(-1, [4]), ("1-2", [1, 2]), (0, [0])])
+def test_vectors_are_those_of_transformers(toy, kind, layer, layers):
+    vectors, pieces = encoder(toy(kind), layer=layer)(SENTENCES)
+    np.testing.assert_allclose(vectors[:, 0], expected(toy(kind), layers), atol=1e-4)
+    assert pieces[1] > 2 and pieces[0] == 1
+
+
+def test_without_onednn_the_vectors_are_the_same(toy, monkeypatch):
+    monkeypatch.setattr(backends, "has_onednn", lambda *_: False)
+    vectors, _ = encoder(toy())(SENTENCES)
+    np.testing.assert_allclose(vectors[:, 0], expected(toy(), [4]), atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["bert", "electra"])
+def test_bf16_is_close(toy, kind):
+    vectors, _ = encoder(toy(kind), precision="bf16")(SENTENCES)
+    assert 1e-4 < np.abs(vectors[:, 0] - expected(toy(kind), [4])).max() < 0.2
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("kind", ["bert", "electra"])
+def test_cuda_agrees(toy, kind):
+    vectors, _ = encoder(toy(kind), device="cuda")(SENTENCES)
+    np.testing.assert_allclose(vectors[:, 0], expected(toy(kind), [4]), atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["bert", "electra"])
+def test_no_layer_runs_past_the_last_one_needed(toy, kind):
+    shallow = encoder(toy(kind), layer=2)
+    shallow(SENTENCES)
+    calls = []
+    with torch.nn.modules.module.register_module_forward_hook(lambda m, *_: calls.append(type(m))):
+        shallow(SENTENCES[:1])
+    assert calls.count(torch.nn.LayerNorm) == 1 + 2 * 2
+
+
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_a_clitic_shares_its_hosts_pieces(toy, kind):
+    vectors, _ = encoder(toy(kind))([["I", "do", "n’t", "."]])
+    spans = [(0, 1), (2, 4), (4, 7), (7, 8)]
+    np.testing.assert_allclose(
+        vectors[:, 0], plain_vectors(toy(kind), "I don't.", spans), atol=1e-4
+    )
+
+
+def test_a_sentence_does_not_depend_on_its_batch(toy):
+    model = encoder(toy())
+    crowd = [["word"] * (1 + i % 40) for i in range(600)]  # Enough for a stream on each core.
+    threads = torch.get_num_threads()
+    vectors, _ = model([*SENTENCES, *crowd])
+    np.testing.assert_allclose(vectors[:11, 0], expected(toy(), [4]), atol=1e-4)
+    assert torch.get_num_threads() == threads
+
+
+@given(st.integers(0, 400), st.integers(1, 70))
+def test_windows_keep_each_piece_once_with_context(length, size):
+    windows = list(cut_windows(7, 7 + length, size))
+    assert [i for w in windows for i in range(w.keep_start, w.keep_end)] == [*range(7, 7 + length)]
+    for w in windows:
+        assert w.end - w.start == min(size, length)
+        assert w.start == 7 or w.keep_start - w.start >= size // 8
+        assert w.end == 7 + length or w.end - w.keep_end >= size // 8
+
+
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_a_long_sentence_is_windowed(toy, kind):
+    words = ["the", "river", "and", "a", "house"] * 40
+    vectors, pieces = encoder(toy(kind))([words])
+    assert pieces.tolist() == [1] * 200 and np.abs(vectors).sum(-1).all()
+    head = plain_vectors(toy(kind), " ".join(words[:62]), spans_of(words[:62]))
+    text = " " * (kind == "roberta") + " ".join(words[-62:])  # Its pieces keep their space.
+    tail = plain_vectors(toy(kind), text, [(len(text) - 5, len(text))])
+    np.testing.assert_allclose(vectors[:55, 0], head[:55], atol=1e-4)
+    np.testing.assert_allclose(vectors[-1:, 0], tail, atol=1e-4)
+
+
+def test_unknown_tokens_are_masked_and_special_ones_are_text(toy):
+    vectors, pieces = encoder(toy(), standardize=True)([["a", "🦉", "[SEP]"], ["\x07"]])
+    assert pieces.tolist() == [1, 0, 3, 0]
+    assert np.abs(vectors).sum((1, 2)).astype(bool).tolist() == [True, False, True, False]
+
+
+def test_the_second_view_is_standardised_on_the_reference_text(toy):
+    model = encoder(toy(), standardize=True)
+    assert model.spec.views == [(4,), (2, 3, 4)]
+    vectors, _ = model(reference_sentences())
+    words = vectors[[word.isalpha() for row in reference_sentences() for word in row], 1]
+    np.testing.assert_allclose(words.mean(0), 0, atol=1e-4)
+    np.testing.assert_allclose(words.std(0), 1, atol=1e-4)
+    copy = pickle.loads(pickle.dumps(model))
+    np.testing.assert_allclose(copy(SENTENCES)[0], model(SENTENCES)[0])
+
+
+def test_a_folder_is_known_by_its_contents(toy, tmp_path):
+    moved = shutil.copytree(toy(), tmp_path / "moved")
+    assert not encoder(toy()).spec.conflicts(encoder(str(moved)).spec)
+    assert find_model(toy()).revision != find_model(toy(seed=1)).revision
+
+
+def test_missing_weights_are_refused_not_made_up(toy, tmp_path):
+    folder = shutil.copytree(toy(), tmp_path / "deeper")
+    config = load(toy())[1].config.to_dict() | {"num_hidden_layers": 5}
+    type(load(toy())[1].config)(**config).save_pretrained(folder)
+    with pytest.raises(SemconcError, match="weights lack"):
+        encoder(str(folder))(SENTENCES)

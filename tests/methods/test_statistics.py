@@ -1,0 +1,152 @@
+"""The estimates against plain formulas, SciPy and simulation."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from spacy_semconc import vmf
+from spacy_semconc.methods.blockwise import comparable_l2, pair_of, side_of
+from spacy_semconc.methods.significance import concentration_error, q_values, shift, shift_p
+
+WIDTH = 48
+
+
+def documents(rng, count, mean, noise=0.6, size=3):
+    """A word's unit vectors in `count` documents, each with a topic of its own."""
+    scale = np.arange(1, WIDTH + 1) ** -0.5 / 2
+    found = []
+    for n in rng.geometric(1 / size, count):
+        x = (
+            mean
+            + 0.3 * scale * rng.normal(size=WIDTH)
+            + noise * scale * rng.normal(size=(n, WIDTH))
+        )
+        found.append(x / np.linalg.norm(x, axis=1, keepdims=True))
+    return found
+
+
+def cells(found):
+    return np.array([len(x) for x in found]), np.array([[x.sum(0)] for x in found])
+
+
+def across(found):
+    pairs = [(a, b) for a in found for b in found if a is not b]
+    return np.concatenate([(a @ b.T).ravel() for a, b in pairs]).mean()
+
+
+MEAN = np.full(WIDTH, WIDTH**-0.5)
+MOVED = MEAN * np.where(np.arange(WIDTH) < 44, 1, -1)
+
+
+def simulate(words, first, second, mean=MEAN, noise=0.6):
+    rng = np.random.default_rng(0)
+    source = [cells(documents(rng, first, MEAN)) for _ in range(words)]
+    return pair_of(source, [cells(documents(rng, second, mean, noise)) for _ in range(words)], 0)
+
+
+def change_test(pair):
+    score = vmf.change_score(pair.source.l2, pair.target.l2)
+    return score, concentration_error(pair.source) + concentration_error(pair.target)
+
+
+def test_kappa_recovers_a_von_mises_fisher_distribution():
+    sample = stats.vonmises_fisher(MEAN, 200, seed=0).rvs(5000)
+    l2 = np.sum(sample.mean(0) ** 2)
+    assert vmf.kappa(l2, WIDTH) == pytest.approx(stats.vonmises_fisher.fit(sample)[1], rel=0.01)
+
+
+def test_identical_or_opposite_uses_stay_finite():
+    l2 = np.array([1.0, 1.0000001, 0.0, -0.1])
+    assert np.isfinite([vmf.kappa(l2, WIDTH), vmf.change_score(l2, l2[::-1])]).all()
+
+
+@given(st.integers(0, 999), st.integers(3, 9), st.integers(3, 9))
+def test_estimates_and_errors_are_the_plain_formulas(seed, first, second):
+    rng = np.random.default_rng(seed)
+    a, b, padding = (documents(rng, count, MEAN) for count in (first, second, 12))
+    pair = pair_of([cells(a), cells(padding)], [cells(b), cells(padding)], 0)
+
+    def log_kappa(found):
+        l2 = across(found)
+        return np.log(np.sqrt(l2) / (1 - l2))
+
+    def distance(a, b):
+        return 1 - np.vstack(a).mean(0) @ np.vstack(b).mean(0) / np.sqrt(across(a) * across(b))
+
+    def jackknife(function, found):
+        values = [function(found[:i] + found[i + 1 :]) for i in range(len(found))]
+        return np.var(values) * (len(found) - 1)
+
+    score, error = change_test(pair)
+    assert score[0] == pytest.approx(log_kappa(b) - log_kappa(a))
+    assert error.variance[0] == pytest.approx(jackknife(log_kappa, a) + jackknife(log_kappa, b))
+    value, spread = shift(pair)
+    assert value[0] == pytest.approx(distance(a, b))
+    both = jackknife(lambda x: distance(x, b), a) + jackknife(lambda x: distance(a, x), b)
+    assert spread.variance[0] == pytest.approx(both)
+    assert 1 - pair.dot[0] == pytest.approx((1 - np.vstack(a) @ np.vstack(b).T).mean())
+
+
+def test_shift_p_is_that_of_flipping_signs():
+    rng = np.random.default_rng(3)
+    a, b = (documents(rng, 14, mean, size=1) for mean in (MEAN, MEAN + 0.3 * (MOVED - MEAN)))
+    deviations = np.vstack(a + b) - np.vstack(a + b).mean(0)
+
+    def statistic(x):
+        first, second = x[:14], x[14:]
+        within = [(np.sum(s.sum(0) ** 2) - np.sum(s**2)) / (14 * 13) for s in (first, second)]
+        return sum(within) - 2 * first.mean(0) @ second.mean(0)
+
+    flips = [statistic(deviations * signs) for signs in rng.choice([-1, 1], (20_000, 28, 1))]
+    expected = np.mean(flips >= statistic(deviations))
+    assert 0.005 < expected < 0.3
+    assert shift_p(pair_of([cells(a)], [cells(b)], 0))[0] == pytest.approx(expected, rel=0.2)
+
+
+@pytest.mark.parametrize(("first", "second"), [(20, 20), (8, 32)])
+def test_no_change_no_findings(first, second):
+    pair = simulate(1500, first, second)
+    score, error = change_test(pair)
+    for p in (error.p_value(score), shift_p(pair)):
+        assert 0.02 < (p < 0.05).mean() < 0.07
+        assert (q_values(p) < 0.05).sum() <= 1
+    assert abs(score.mean()) < 0.03
+
+
+def test_the_correction_removes_the_bias_of_rare_words():
+    pair = simulate(500, 5, 32)
+    assert vmf.change_score(pair.source.plain_l2, pair.target.plain_l2).mean() < -0.1
+    assert abs(change_test(pair)[0].mean()) < 0.03
+
+
+def test_a_word_in_one_document_is_compared_within_documents():
+    rng = np.random.default_rng(0)
+    lone, spread = ([cells(documents(rng, n, MEAN, size=30)) for _ in range(300)] for n in (1, 9))
+    a, b = (side_of([c for c in words if c[0].sum() > 10][:150], 0) for words in (lone, spread))
+    assert vmf.change_score(a.l2, b.l2).mean() < -0.15
+    assert abs(vmf.change_score(comparable_l2(a, b), comparable_l2(b, a)).mean()) < 0.03
+
+
+def test_shift_does_not_grow_as_a_word_gets_rarer():
+    rare, frequent = (shift(simulate(400, n, n, MOVED))[0].mean() for n in (4, 32))
+    assert frequent > 0.1 and rare == pytest.approx(frequent, abs=0.01)
+
+
+def test_each_test_finds_its_kind_of_change():
+    moved, broadened = simulate(100, 25, 25, MOVED), simulate(100, 25, 25, noise=1.0)
+    assert (q_values(shift_p(moved)) < 0.05).all()
+    score, error = change_test(broadened)
+    assert (score < 0).all() and (q_values(error.p_value(score)) < 0.05).mean() > 0.9
+
+
+def test_two_blocks_give_no_error_bar():
+    assert np.isnan(change_test(simulate(3, 2, 9))[1].variance).all()
+
+
+@given(st.lists(st.floats(0, 1), min_size=1))
+def test_q_values_are_scipys(p):
+    q = q_values(np.array([np.nan, *p]))
+    assert np.isnan(q[0])
+    np.testing.assert_allclose(q[1:], stats.false_discovery_control(p), atol=1e-12)

@@ -1,0 +1,120 @@
+"""Made-up corpora, and the method written plainly with transformers, as an oracle."""
+
+import json
+import random
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import spacy
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from spacy_semconc.cli.main import main
+
+WIDTH = 32
+NOUNS = ["plane", "bank", "river", "house", "money", "child", "road", "paper", "light", "field"]
+VERBS = ["saw", "took", "left", "found", "crossed", "needed"]
+OTHERS = ["old", "small", "red", "quiet", "heavy", "empty", "distant", "famous"]
+
+
+def make_documents(seed, count=8, sentences=20):
+    """Texts with a sentence a line, no two alike, and spaces around punctuation."""
+    rng, seen = random.Random(seed), {}
+    while len(seen) < count * sentences:
+        words = ["The", *rng.sample(OTHERS, rng.randrange(3)), rng.choice(NOUNS), rng.choice(VERBS)]
+        words += ["a", *rng.sample(OTHERS, rng.randrange(1, 3)), rng.choice(NOUNS), "."]
+        seen[" ".join(words)] = None
+    lines = list(seen)
+    return ["\n".join(lines[i::count]) for i in range(count)]
+
+
+def write_jsonl(path, texts, **fields):
+    rows = [{"text": t} | {k: v[i] for k, v in fields.items()} for i, t in enumerate(texts)]
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
+    return path
+
+
+def read_tsv(path):
+    return pd.read_csv(path, sep="\t", keep_default_na=False, na_values=[""])
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def pipeline(options, **config):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("semconc_vectors", config=options)
+    return nlp, nlp.add_pipe("semconc_aggregator", config=config)
+
+
+def same_scores(first, second, tolerance=1e-4):
+    first, second = (
+        x.set_index("word").sort_index().drop(columns=["verdict", "note"]) for x in (first, second)
+    )
+    pd.testing.assert_frame_equal(first, second, atol=tolerance, rtol=tolerance, check_dtype=False)
+
+
+class Command:
+    """Runs `semconc` in this process, on the toy model unless another is named."""
+
+    def __init__(self, capsys, options):
+        self.capsys = capsys
+        self.defaults = [text for name, value in options.items() for text in (f"--{name}", value)]
+
+    def __call__(self, command, *arguments, status=0):
+        defaults = [] if command in ("examples", "merge", "docbin") else self.defaults
+        self.capsys.readouterr()
+        code = main([command, *defaults, *map(str, arguments)])
+        printed = self.capsys.readouterr()
+        assert code == status, printed.err
+        return printed
+
+    def fails(self, *arguments):
+        """The one error message."""
+        error = self(*arguments, status=1).err
+        assert error.count("Error:") == 1 and "Traceback" not in error
+        return error.partition("Error: ")[2]
+
+
+@cache
+def load(folder):
+    return AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder).eval()
+
+
+def plain_vectors(folder, text, spans, layers=(-1,)):
+    """For each span of characters, the mean of the pieces that overlap it."""
+    tokenizer, model = load(folder)
+    inputs = tokenizer(text, return_offsets_mapping=True, return_tensors="pt")
+    offsets = inputs.pop("offset_mapping")[0].tolist()
+    with torch.no_grad():
+        layered = model(inputs["input_ids"], output_hidden_states=True).hidden_states
+    states = np.mean([layered[n][0].numpy() for n in layers], 0)
+    rows = [[i for i, (a, b) in enumerate(offsets) if a < e and b > s] for s, e in spans]
+    return np.array([states[row].mean(0) for row in rows])
+
+
+def spans_of(words):
+    starts = np.cumsum([0] + [len(word) + 1 for word in words])
+    return [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]
+
+
+def plain_uses(folder, texts, layers=(-1,)):
+    """For each word: (number of the document, unit vector, sentence) of each use."""
+    uses = defaultdict(list)
+    for number, text in enumerate(texts):
+        for line in text.splitlines():
+            words = line.split()
+            vectors = plain_vectors(folder, line, spans_of(words), layers).astype(float)
+            for word, vector in zip(words, vectors, strict=True):
+                if word.isalpha():
+                    uses[word.lower()].append((number, vector / np.linalg.norm(vector), line))
+    return uses
+
+
+def plain_l2(uses, corrected):
+    """The mean dot product of all pairs of uses, or of those in different documents."""
+    return np.mean([x @ y for a, x, _ in uses for b, y, _ in uses if a != b or not corrected])
