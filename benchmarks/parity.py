@@ -2,8 +2,9 @@
 
     python benchmarks/parity.py FOLDER
 
-FOLDER holds source.txt and target.txt (tokenised), and what nagata-github/vmf_meaning_change_detector
-gives for them with bert-base-uncased: expected.tsv and expected_examples_state.tsv.
+FOLDER holds source.txt and target.txt (tokenised), and what the authors' program
+(nagata-github/vmf_meaning_change_detector) gives for them with bert-base-uncased: expected.tsv
+and expected_examples_state.tsv.
 """
 
 import csv

@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+import sys
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -14,6 +16,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from spacy_semconc.cli.main import main
 
+ROOT = Path(__file__).parents[1]
 WIDTH = 32
 NOUNS = ["plane", "bank", "river", "house", "money", "child", "road", "paper", "light", "field"]
 VERBS = ["saw", "took", "left", "found", "crossed", "needed"]
@@ -49,6 +52,20 @@ def pipeline(options, **config):
     nlp = spacy.blank("en")
     nlp.add_pipe("semconc_vectors", config=options)
     return nlp, nlp.add_pipe("semconc_aggregator", config=config)
+
+
+def filled(options, old, new, **config):
+    nlp, aggregator = pipeline(options, **config)
+    aggregator.add(nlp.pipe(old), corpus="old")
+    aggregator.add(nlp.pipe(new), corpus="new")
+    return nlp, aggregator
+
+
+def python(*arguments, **more):
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **more)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def same_scores(first, second, tolerance=1e-4):

@@ -31,7 +31,7 @@ def _messages(quiet: bool) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", SemconcWarning)
-            warnings.showwarning = show  # type: ignore[assignment]
+            warnings.showwarning = show
             yield
     finally:
         logger.removeHandler(handler)
@@ -39,7 +39,10 @@ def _messages(quiet: bool) -> Iterator[None]:
 
 
 def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
-    options = vars(make_parser(prog).parse_args(argv))
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if os.name == "nt":  # There, `spacy project run` leaves the quotes around paths.
+        arguments = [argument.strip('"') for argument in arguments]
+    options = vars(make_parser(prog).parse_args(arguments))
     command = options.pop("command")
     with _messages(options.pop("quiet", False)):
         try:

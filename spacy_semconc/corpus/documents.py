@@ -15,6 +15,10 @@ from .sentences import sentence_starts
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
+# A text without punctuation or line breaks is cut into sentences of this many tokens, since
+# all vectors of a sentence are in memory at once.
+_LONGEST = 20_000
+
 
 @dataclass(slots=True)
 class Sentence:
@@ -27,6 +31,9 @@ class Sentence:
     ends: list[int]
     # What an encoder returns for these tokens, if one has seen them already.
     encoded: tuple[np.ndarray, np.ndarray] | None = None
+
+    def __len__(self) -> int:
+        return len(self.words)
 
 
 @dataclass(slots=True)
@@ -79,6 +86,7 @@ def lay_out(doc: "Doc", starts: Sequence[int] | None = None) -> Layout:
         starts = sentence_starts(words, spaces)
     tokens = [i for i, word in enumerate(words) if normal_form(word)]
     bounds = sorted({0, len(tokens), *np.searchsorted(tokens, starts).tolist()})
+    bounds = [i for a, b in pairwise(bounds) for i in range(a, b, _LONGEST)] + [len(tokens)]
     gaps = [spaces[a] or b > a + 1 for a, b in pairwise([*tokens, len(words)])]
     return Layout(tokens, bounds, [words[i] for i in tokens], gaps)
 

@@ -35,6 +35,11 @@ def _suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix.lower()
 
 
+def _printable(name: str) -> str:
+    """A file name from an old archive need not be valid Unicode."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Files in name order, through links, without hidden ones and stores."""
     if folder.resolve() in above or (folder / STORE_MANIFEST).is_file():
@@ -54,12 +59,12 @@ def find_files(root: Path, format: str) -> tuple[list[CorpusFile], list[str]]:
             raise SemconcError(
                 f"Cannot read {root}. {_READABLE} If it is one of these, say which with --format."
             )
-        return [CorpusFile(root, root.name, _format(root, format))], []
+        return [CorpusFile(root, _printable(root.name), _format(root, format))], []
     paths = list(_walk(root))
     known = {path for path in paths if _suffix(path) in _FORMATS}
     if not known and format != "auto":
         known = {path for path in paths if _suffix(path) not in _NOT_TEXT}
-    names = {path: path.relative_to(root).as_posix() for path in paths}
+    names = {path: _printable(path.relative_to(root).as_posix()) for path in paths}
     strays = [names[path] for path in paths if path not in known]
     if not known:
         others = f" To read {some(strays, 3)} as text, use --format text." if strays else ""

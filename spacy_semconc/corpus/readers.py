@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -17,7 +17,7 @@ from spacy.vocab import Vocab
 from ..errors import SemconcError, some
 from ..settings import Settings
 from .demo import DEMO_PERIODS, read_addresses
-from .documents import lay_out
+from .documents import lay_out, metadata
 from .files import CorpusFile, find_files, open_text
 from .normal import tidy
 
@@ -70,17 +70,13 @@ def _text_record(file: CorpusFile, settings: Settings) -> Record:
     return _checked(text, str(file.path)), meta
 
 
-def named(docs: Iterator[Doc], prefix: str) -> Iterator[Doc]:
-    for number, doc in enumerate(docs, 1):
-        doc.user_data.setdefault("id", f"{prefix}:{number}")
-        yield doc
-
-
 def _docbin_docs(file: CorpusFile, vocab: Vocab) -> Iterator[Doc]:
     try:
         with smart_open.open(file.path.absolute(), "rb") as stream:
             docbin = DocBin(store_user_data=True).from_bytes(stream.read())
-        yield from named(docbin.get_docs(vocab), file.name)
+        for number, doc in enumerate(docbin.get_docs(vocab), 1):
+            doc.user_data.setdefault("id", metadata(doc).get("id", f"{file.name}:{number}"))
+            yield doc
     except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
         raise SemconcError(
             f"{file.path} is not a readable DocBin. Write it again with DocBin.to_disk()."
@@ -130,9 +126,10 @@ class Reader:
         parts = (pair for doc in docs for pair in _parts(doc))
         done: list[Doc] = []
         for part, meta in nlp.pipe(parts, as_tuples=True, disable=ours, batch_size=16):
+            part.user_data = {}
             done.append(part)
             if meta is not None:
-                whole = part if len(done) == 1 else Doc.from_docs(done, False, exclude=_BULK)
+                whole = part if len(done) == 1 else Doc.from_docs(done, ensure_whitespace=False)
                 whole.user_data = meta
                 done = []
                 yield whole
@@ -148,9 +145,6 @@ class Reader:
 
     def open(self, corpus: str | Path) -> "Source":
         return Source(self, corpus)
-
-
-_BULK = ["tensor", "user_data"]
 
 
 def _parts(doc: Doc) -> Iterator[tuple[Doc, dict[Any, Any] | None]]:
@@ -179,9 +173,11 @@ class Source:
 
     def __iter__(self) -> Iterator[Doc]:
         reader = self.reader
-        for file in self.files:
-            if file.format == "docbin":
-                yield from _docbin_docs(file, reader.nlp.vocab)
+        docbins = (file for file in self.files if file.format == "docbin")
+        docs = (doc for file in docbins for doc in _docbin_docs(file, reader.nlp.vocab))
+        for analysed, run in groupby(docs, lambda doc: doc.has_annotation("LEMMA")):
+            step = reader.annotate if reader.settings.pipeline and not analysed else iter
+            yield from step(run)
         yield from reader.from_records(self.records())
 
     def records(self) -> Iterator[Record]:

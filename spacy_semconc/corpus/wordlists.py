@@ -27,33 +27,37 @@ class Targets:
 
     def __init__(self, entries: Iterable[str], key: str, tokenize: Tokenize) -> None:
         self.key = key
-        self.names = sorted({self._fold(entry) for entry in entries})
-        self.digest = hashlib.sha256("\n".join(self.names).encode()).hexdigest()[:16]
-        self._by_first: dict[str, set[tuple[tuple[str, ...], str]]] = defaultdict(set)
+        self.names = {self._fold(entry) for entry in entries}
+        self.digest = hashlib.sha256("\n".join(sorted(self.names)).encode()).hexdigest()[:16]
+        self._phrases: dict[str, set[tuple[tuple[str, ...], str]]] = defaultdict(set)
         for name in self.names:
             # "well-known" is three tokens to spaCy, and may be one in tokenised text.
             for tokens in (name.split(), [str(token) for token in tokenize(name)]):
-                self._by_first[tokens[0]].add((tuple(tokens), name))
+                if len(tokens) > 1:
+                    self._phrases[tokens[0]].add((tuple(tokens), name))
 
     def _fold(self, text: str) -> str:
         form = normal_form(text)
         return form if self.key == "text" else form.lower()
 
     def select(self, sentence: Sentence) -> None:
-        """Replace the sentence's uses by those of the targets. A token matches by form or key."""
-        keys = dict(zip(sentence.starts, sentence.keys, strict=True))
+        """Replace the sentence's uses by those of the targets.
+
+        A word matches by its key alone, and so counts as it would without targets. A phrase's
+        tokens match by form too: "according to" is found although its lemma is "accord".
+        """
         options = [{self._fold(word)} for word in sentence.words]
-        if self.key.startswith("lemma"):
-            for i, key in keys.items():
-                lemma = key.rpartition("_")[0] if self.key == "lemma_pos" else key
-                options[i] |= {key.lower(), lemma}
         uses = set()
+        for i, key in zip(sentence.starts, sentence.keys, strict=True):
+            names = {key} if self.key == "text" else spellings(key, self.key)
+            options[i] |= names
+            if not names.isdisjoint(self.names):
+                uses.add((i, i + 1, key))
         for i, forms in enumerate(options):
-            for tokens, name in (p for form in forms for p in self._by_first.get(form, ())):
+            for tokens, name in (p for form in forms for p in self._phrases.get(form, ())):
                 rest = options[i : i + len(tokens)]
                 if len(rest) == len(tokens) and all(map(set.__contains__, rest, tokens)):
-                    tagged = self.key == "lemma_pos" and len(tokens) == 1
-                    uses.add((i, i + len(tokens), keys.get(i, name) if tagged else name))
+                    uses.add((i, i + len(tokens), name))
         ordered = sorted(uses)
         sentence.starts = [start for start, _, _ in ordered]
         sentence.ends = [end for _, end, _ in ordered]

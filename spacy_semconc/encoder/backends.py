@@ -37,8 +37,8 @@ class Dense(nn.Module):
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
         if self.packed:
-            after = ("gelu", [], "none") if gelu else ("none", [], "")
-            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *after)
+            after, kind = ("gelu", "none") if gelu else ("none", "")
+            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, after, [], kind)
         y = F.linear(x, self.weight, self.bias)
         return F.gelu(y) if gelu else y
 

@@ -1,6 +1,7 @@
 """Sentences in, one vector for each token and view out."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from functools import cached_property
 from importlib.resources import files as package_files
@@ -102,10 +103,16 @@ def reference_sentences() -> list[list[str]]:
     return [line.split() for line in text.splitlines()]
 
 
+def reference_words() -> list[bool]:
+    """Which tokens of the reference text are content words: neither short nor recurring."""
+    words = [word.lower() for row in reference_sentences() for word in row]
+    counts = Counter(words)
+    return [len(word) > 3 and counts[word] < 3 for word in words]
+
+
 def reference_moments(vectors: np.ndarray, pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mean and standard deviation of each dimension over the words of the reference text."""
-    words = np.array([word.isalpha() for row in reference_sentences() for word in row])
-    sample = vectors[words & (pieces > 0)]
+    """Mean and standard deviation of each dimension over the reference text's content words."""
+    sample = vectors[np.array(reference_words()) & (pieces > 0)]
     if len(sample) < 100:
         raise SemconcError(
             "This model's tokenizer does not know the English reference text that vectors "
@@ -158,13 +165,15 @@ class Encoder:
         if shift_layer == "auto":  # The upper half: docs/evaluation.md says why.
             upper = f"{(depth + 1) // 2}-{depth}"
             shift_layer = upper if settings.layer == "auto" else settings.layer
-        reference = hashlib.sha256(repr(reference_sentences()).encode()).hexdigest()[:12]
+        reference = hashlib.sha256(repr((reference_sentences(), reference_words())).encode())
         return VectorSpec(
             model=self.files.name,
             revision=self.files.revision,
             layer=resolve_layers(settings.layer, depth),
             shift_layer=resolve_layers(shift_layer, depth, "shift_layer"),
-            standardization=f"reference-{reference}" if settings.standardize else None,
+            standardization=f"reference-{reference.hexdigest()[:12]}"
+            if settings.standardize
+            else None,
             context="sentence",
             normal_form=NORMAL_FORM if settings.normalize else None,
             precision=choose_precision(settings.precision, choose_device(settings.device)),

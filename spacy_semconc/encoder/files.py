@@ -10,15 +10,9 @@ from huggingface_hub import constants, snapshot_download
 
 from ..errors import SemconcError, logger
 
-_SMALL = [
-    "config.json",
-    "tokenizer*.json",
-    "special_tokens_map.json",
-    "added_tokens.json",
-    "vocab.*",
-    "merges.txt",
-    "*.model",
-]
+_VOCABULARY = ["tokenizer.json", "vocab.*", "merges.txt", "*.model"]
+_SMALL = ["config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"]
+_SMALL += _VOCABULARY
 _WEIGHTS = [
     ["model.safetensors", "model-*.safetensors", "model.safetensors.index.json"],
     ["pytorch_model.bin", "pytorch_model-*.bin", "pytorch_model.bin.index.json"],
@@ -79,9 +73,10 @@ def _from_hub(name: str, revision: str | None) -> Path:
                 if cached_only:
                     continue
                 raise
-            if _is_model(folder := Path(str(found))):
+            # Another program may have cached the weights without the tokenizer, or the reverse.
+            if _is_model(folder := Path(str(found))) and _matching(folder, _VOCABULARY):
                 return folder
-    raise FileNotFoundError("it has no PyTorch weights")
+    raise FileNotFoundError("it lacks PyTorch weights or a tokenizer")
 
 
 def find_model(name: str, revision: str | None = None) -> ModelFiles:

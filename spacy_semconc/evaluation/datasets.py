@@ -162,9 +162,11 @@ def _listed_usages(root: Path, side: int, encoding: str) -> Iterator[Usage]:
     path = min(root.glob(f"usages_corpus{side + 1}.jsonl*"))
     with open_text(path, encoding) as file:
         for number, line in enumerate(file, 1):
+            if not line.strip():
+                continue
             where = f"{path}, line {number}"
             try:
-                row = json.loads(line) if line.strip() else {"lemma": "", "text": "", "spans": []}
+                row = json.loads(line)
                 word, text, spans = row["lemma"], row["text"], [f"{a}:{b}" for a, b in row["spans"]]
             except (ValueError, KeyError, TypeError):
                 raise SemconcError(

@@ -54,7 +54,7 @@ class Run:
 
     def describe(self, store: Store) -> dict[str, Any]:
         """Say and list what went into each corpus, and what was left out."""
-        described = {}
+        described: dict[str, Any] = {}
         for name, corpus in store.corpora.items():
             counts, units = corpus.info.counts, corpus.resampling(store.spec.unit)
             described[name] = counts | {"resampling": units}
@@ -64,6 +64,8 @@ class Run:
             for kind in ("documents", "sentences"):
                 if repeats := counts[f"repeated_{kind}"]:
                     facts.append(f"{repeats:,} repeated {kind} {fate}")
+            if counts["empty_documents"]:
+                facts.append(f"{counts['empty_documents']:,} documents without a word")
             if counts["unknown_tokens"]:
                 facts.append(f"{counts['unknown_tokens']:,} tokens unknown to the model")
             logger.info("%s: %s.", name, "; ".join(facts))

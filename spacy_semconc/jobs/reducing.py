@@ -147,7 +147,7 @@ class Reduction:
 
     def unscored_targets(self, scored: Iterable[str]) -> list[str]:
         found = {form for word in scored for form in spellings(word, self.settings.key)}
-        names = self.targets.names if self.targets else []
+        names = sorted(self.targets.names) if self.targets else []
         return [name for name in names if name.lower() not in found]
 
     def encode(self, floor: int = 1) -> Store:

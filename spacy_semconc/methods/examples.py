@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import vmf
 from ..corpus.documents import Sentence, word_key
-from ..encoder.encoder import SentenceEncoder
+from ..encoder.encoder import SentenceEncoder, chunked
 from ..errors import SemconcError, SemconcWarning, some
 from ..store.reducer import encode_uses
 from ..store.store import Corpus, StoreSpec, side_by_side
@@ -18,7 +18,6 @@ from .change import measure
 
 COLUMNS = ["score", "left", "word", "right", "document"]
 MAX_USES = 1000
-_BATCH = 500
 
 
 def find_key(word: str, corpus: Corpus, key: str) -> str:
@@ -71,8 +70,8 @@ def _scores(
         sentences[-1].starts.append(use.start)
         sentences[-1].ends.append(use.end)
     scores = []
-    for start in range(0, len(sentences), _BATCH):
-        vectors, pieces, _ = encode_uses(sentences[start : start + _BATCH], encoder)
+    for chunk in chunked(sentences):
+        vectors, pieces, _ = encode_uses(chunk, encoder)
         counted = pieces == 1 if simple_words else pieces > 0
         scores.append(np.where(counted, vectors[:, 0] @ direction, np.nan))
     return np.concatenate(scores)

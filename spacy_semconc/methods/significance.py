@@ -70,20 +70,16 @@ def shift(pair: Pair) -> tuple[np.ndarray, Error]:
 
 
 def _shift_terms(pair: Pair) -> np.ndarray:
-    """One term for each two blocks. Their sum estimates the squared distance of the means."""
+    """One term for each two blocks. Their sum estimates how far the means point apart."""
     source, target = pair.source, pair.target
     gram = np.block([[source.gram, pair.cross], [pair.cross.transpose(0, 2, 1), target.gram]])
     n = np.hstack([source.n, target.n])
     discount = 1 / (1 + _WITHIN_BLOCK * np.maximum(n - 1, 0))
     weights = discount * n
     gram *= discount[:, :, None] * discount[:, None, :]
-    # Take the mean of both corpora out of each block: r_b = S_b - w_b m.
-    total = weights.sum(1, keepdims=True)
-    with_mean = gram.sum(2) / total
-    with_mean -= weights * with_mean.sum(1, keepdims=True) / total / 2
-    gram -= (
-        with_mean[:, :, None] * weights[:, None, :] + weights[:, :, None] * with_mean[:, None, :]
-    )
+    # Keep what is at right angles to the mean of both corpora. The rest is kappa's business.
+    along = gram.sum(2)
+    gram -= ratio(along[:, :, None] * along[:, None, :], along.sum(1)[:, None, None])
 
     sides = slice(source.n.shape[1]), slice(source.n.shape[1], None)
     sizes = [weights[:, side].sum(1)[:, None, None] for side in sides]

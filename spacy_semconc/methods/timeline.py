@@ -87,7 +87,7 @@ def _summary(tables: list[pd.DataFrame], periods: list[str]) -> pd.DataFrame:
             "trend_high": slope + error.margin,
             "trend_p": p,
             "trend_q": q_values(p),
-            "peak_period": np.where(shift[rows, peak] >= 0, np.array(periods, object)[peak], None),
+            "peak_period": pd.Index(periods)[peak].where(shift[rows, peak] >= 0),
             "found": (q < FDR)[rows, peak],
             "at_least": low[rows, peak],
         },

@@ -56,7 +56,7 @@ def _prepare(doc: Doc, source: Any, key: str, default_id: str) -> tuple[Document
             'nlp.add_pipe("semconc_vectors", before="semconc_aggregator"), or use a DocBin that '
             "was saved with vectors and store_user_data=True."
         )
-    document, layout = to_document(doc, key, default_id, stored and list(stored["starts"]))
+    document, layout = to_document(doc, key, default_id, stored["starts"] if stored else None)
     if stored is None:
         return document, source.encoder.spec
     vectors, pieces = stored["vectors"][layout.tokens], stored["pieces"][layout.tokens]

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..corpus.files import STORE_MANIFEST
 from ..encoder.encoder import VectorSpec, differences
-from ..errors import SemconcError
+from ..errors import SemconcError, logger
 from ..settings import Settings
 from .blocks import FEW_UNITS, MIN_BLOCKS
 from .sums import Sums, merge_sums
@@ -127,6 +127,8 @@ def merge_corpora(parts: Sequence[Corpus], folder: Path, name: str) -> Corpus:
             f"The parts of the corpus '{name}' share {shared:,} documents, which would count "
             "twice. Merge each part once."
         )
+    if shared := len(hashes["sentences"]) - len(distinct["sentences"]):
+        logger.info("%d sentences of '%s' stand in several parts, and count in each.", shared, name)
     merge_sums([part.sums for part in parts], folder, len(distinct["units"]))
     for kind, values in distinct.items():
         np.save(folder / f"{kind}.npy", values)

@@ -98,3 +98,7 @@ def test_every_token_but_whitespace_is_in_one_sentence(text):
     found = lay_out(doc).sentences()
     assert all(found)
     assert [w for words in found for w in words] == [t.text for t in doc if normal_form(t.text)]
+
+
+def test_a_text_without_punctuation_is_cut_into_bounded_sentences():
+    assert list(map(len, lay_out(nlp("word " * 45_000)).sentences())) == [20_000, 20_000, 5_000]

@@ -10,7 +10,7 @@ from support import load, plain_vectors, spans_of
 
 from spacy_semconc import SemconcError
 from spacy_semconc.encoder import backends
-from spacy_semconc.encoder.encoder import Encoder, reference_sentences
+from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.pieces import cut_windows
 from spacy_semconc.settings import Settings
@@ -116,7 +116,7 @@ def test_the_second_view_is_standardised_on_the_reference_text(toy):
     model = encoder(toy(), standardize=True)
     assert model.spec.views == [(4,), (2, 3, 4)]
     vectors, _ = model(reference_sentences())
-    words = vectors[[word.isalpha() for row in reference_sentences() for word in row], 1]
+    words = vectors[reference_words(), 1]
     np.testing.assert_allclose(words.mean(0), 0, atol=1e-4)
     np.testing.assert_allclose(words.std(0), 1, atol=1e-4)
     copy = pickle.loads(pickle.dumps(model))

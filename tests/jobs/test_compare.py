@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
-from support import make_documents, pipeline, read_tsv, same_scores, snapshot, write_jsonl
+from support import ROOT, make_documents, pipeline, read_tsv, same_scores, snapshot, write_jsonl
 
 import spacy_semconc
 from spacy_semconc.settings import DEFAULTS, make_settings
 from spacy_semconc.store.reducer import Reducer
 
-CONFIGS = Path(__file__).parents[2] / "configs"
+CONFIGS = ROOT / "configs"
 PUBLIC = (
     "word freq_source freq_target kappa_source kappa_target change_score change_low change_high "
     "change_p change_q shift shift_p shift_q apd"
@@ -190,7 +190,11 @@ def test_lemmas_from_a_pipeline(semconc, corpora, old):
     ruler = nlp.add_pipe("attribute_ruler")
     ruler.add([[{"ORTH": "saw"}], [{"ORTH": "found"}]], {"LEMMA": "see"})
     nlp.to_disk("tagger")
-    semconc("compare", *corpora, "--key", "lemma", "--pipeline", "tagger")
+    lemmas = ["--key", "lemma", "--pipeline", "tagger"]
+    semconc("docbin", "old.jsonl", "-o", "bare")
+    Path("targets.txt").write_text("see\nsaw\nsaw a")
+    semconc("compare", "bare", "new.jsonl", *lemmas, "--targets", "targets.txt")
+    assert set(scores()["word"]) == {"see", "saw a"}
     words = " ".join(old).split()
     assert scores().set_index("word").at["see", "freq_source"] == words.count("saw") + words.count(
         "found"

@@ -92,7 +92,9 @@ def test_estimates_and_errors_are_the_plain_formulas(seed, first, second):
 def test_shift_p_is_that_of_flipping_signs():
     rng = np.random.default_rng(3)
     a, b = (documents(rng, 14, mean, size=1) for mean in (MEAN, MEAN + 0.3 * (MOVED - MEAN)))
-    deviations = np.vstack(a + b) - np.vstack(a + b).mean(0)
+    uses = np.vstack(a + b)
+    mean = uses.mean(0) / np.linalg.norm(uses.mean(0))
+    deviations = uses - np.outer(uses @ mean, mean)
 
     def statistic(x):
         first, second = x[:14], x[14:]
@@ -139,6 +141,7 @@ def test_each_test_finds_its_kind_of_change():
     assert (q_values(shift_p(moved)) < 0.05).all()
     score, error = change_test(broadened)
     assert (score < 0).all() and (q_values(error.p_value(score)) < 0.05).mean() > 0.9
+    assert (shift_p(broadened) < 0.05).mean() < 0.12
 
 
 def test_two_blocks_give_no_error_bar():

@@ -4,17 +4,19 @@ import numpy as np
 import pytest
 import spacy
 from spacy.tokens import DocBin
-from support import WIDTH, make_documents, pipeline, plain_l2, plain_uses, same_scores, snapshot
+from support import (
+    WIDTH,
+    filled,
+    make_documents,
+    pipeline,
+    plain_l2,
+    plain_uses,
+    same_scores,
+    snapshot,
+)
 
 from spacy_semconc import SemconcError, SemconcWarning
 from spacy_semconc.store.blocks import BLOCKS
-
-
-def filled(options, old, new, **config):
-    nlp, aggregator = pipeline(options, **config)
-    aggregator.add(nlp.pipe(old), corpus="old")
-    aggregator.add(nlp.pipe(new), corpus="new")
-    return nlp, aggregator
 
 
 @pytest.fixture(scope="module")

@@ -1,31 +1,13 @@
 import pickle
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import spacy
-from support import pipeline, same_scores, write_jsonl
+from support import ROOT, filled, python, same_scores, write_jsonl
 
 from spacy_semconc import SemconcError
-
-ROOT = Path(__file__).parents[2]
-
-
-def python(*arguments, **more):
-    command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **more)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def filled(options, old, new, **config):
-    nlp, aggregator = pipeline(options, **config)
-    for name, texts in (("old", old), ("new", new)):
-        aggregator.add(nlp.pipe(texts), corpus=name)
-    return nlp
 
 
 def by_disk(nlp, folder):
@@ -52,8 +34,7 @@ def by_source(nlp, folder):
 @pytest.mark.parametrize("save", [by_disk, by_bytes, by_pickle, by_source])
 def test_a_copy_has_the_scores_and_goes_on(options, old, new, tmp_path, save):
     model = shutil.copytree(options["model"], tmp_path / "model")
-    nlp = filled(options | {"model": str(model)}, old, new, save_text=True)
-    original = nlp.get_pipe("semconc_aggregator")
+    nlp, original = filled(options | {"model": str(model)}, old, new, save_text=True)
     scores, examples, doc = (
         original.compare("old", "new"),
         original.examples("bank", "old"),
@@ -71,7 +52,7 @@ def test_a_copy_has_the_scores_and_goes_on(options, old, new, tmp_path, save):
 
 
 def test_text_stays_behind_unless_asked_for(options, old, new, tmp_path):
-    loaded = by_disk(filled(options, old, new), tmp_path)
+    loaded = by_disk(filled(options, old, new)[0], tmp_path)
     kept = {path.name for path in (tmp_path / "semconc_aggregator").rglob("*.*")}
     statistics = {"words.parquet", "cells.parquet", "sums.npy", "store.json", "scores.msgpack"}
     assert kept == statistics | {"documents.npy", "sentences.npy", "units.npy"}
@@ -80,7 +61,7 @@ def test_text_stays_behind_unless_asked_for(options, old, new, tmp_path):
 
 
 def test_overrides_at_loading_rescore_or_are_refused(options, old, new, tmp_path):
-    filled(options, old, new).to_disk(tmp_path)
+    filled(options, old, new)[0].to_disk(tmp_path)
     strict = spacy.load(tmp_path, config={"components.semconc_aggregator.min_count": 100})
     assert list(strict("The bank")._.change_scores) == ["the"]
     with pytest.raises(SemconcError, match="key"):
@@ -100,6 +81,7 @@ def test_assemble_and_package(options, old, new, tmp_path):
     script = "import en_mine; print(en_mine.load()('bank')[0]._.change_score)"
     [package] = tmp_path.glob("en_mine-*")
     assert "spacy-semconc" in (package / "meta.json").read_text()
+    shutil.copy(package / "meta.json", package / "en_mine")  # As its setup.py does.
     assert float(python("-c", script, cwd=package)) == nlp("bank")[0]._.change_score
 
 
