@@ -37,7 +37,7 @@ class Settings(BaseModel):
     format: Format = _setting(
         "auto", "auto goes by file name; tokenized is one sentence a line, split at spaces"
     )
-    encoding: str = _setting("utf-8-sig", "encoding of text files, such as cp1252")
+    encoding: str = _setting("utf-8-sig", "encoding of the corpus, such as cp1252")
     text_field: str = _setting("text", "the field of JSON Lines that holds the text")
     lang: str = _setting("en", "language code of the spaCy tokenizer")
     pipeline: str | None = _setting(None, "a spaCy pipeline, for its sentences, lemmas and tags")
@@ -112,10 +112,13 @@ def _read_config(path: Path) -> dict[str, Any]:
     sections += [config["semconc"]] if "semconc" in config else []
     if not sections:
         raise SemconcError(f"The config {path} has no [semconc] section and no semconc component.")
-    values = {"lang": config.get("nlp", {}).get("lang") or DEFAULTS.lang}
+    values = {"lang": config.get("nlp", {}).get("lang")}
     for section in sections:
-        values |= {k: v for k, v in section.items() if k not in ("factory", "save_text")}
-    return {name: value for name, value in values.items() if value is not None}
+        values |= section
+        if isinstance(section.get("model"), dict):
+            values |= {"model": None} | section["model"]
+    skipped = ("factory", "save_text", "@architectures")
+    return {k: v for k, v in values.items() if v is not None and k not in skipped}
 
 
 def make_settings(options: Mapping[str, Any], paper: Mapping[str, Any] = PAPER) -> Settings:

@@ -78,7 +78,8 @@ def _directions(scores: pd.DataFrame, corrected: bool) -> None:
 
 def _unscored_targets(run: dict[str, Any]) -> None:
     if run["unscored_targets"]:
-        print(f"Targets too rare to score: {_plain(some(run['unscored_targets'], 20))}.")
+        names = _plain(some(run["unscored_targets"], 20))
+        print(f"Targets without a score (too rare, or excluded): {names}.")
 
 
 def _comparison(scores: pd.DataFrame, out: Path, prog: str) -> None:
@@ -116,12 +117,17 @@ def _timeline(table: pd.DataFrame, out: Path) -> None:
     title = f"Greatest shifts from one period to the next ({len(found):,} beyond chance)"
     rows = [
         [
-            *[row.word, row.period, _number(row.shift, ".3f"), _number(row.shift_q, ".1g")],
+            *[
+                row.word,
+                f"{row.shift_since} to {row.period}",
+                _number(row.shift, ".3f"),
+                _number(row.shift_q, ".1g"),
+            ],
             *[_number(row.trend), _number(row.trend_q, ".1g")],
         ]
         for row in peaks.head(_TOP).itertuples()
     ]
-    _table(title, ["word", "period", "shift", "q", "trend of log kappa", "q"], rows)
+    _table(title, ["word", "periods", "shift", "q", "trend of log kappa", "q"], rows)
     run = table.attrs["run"]
     print(f"\n{run['words']:,} words in {len(run['corpora'])} periods: {out / 'timeline.tsv'}")
     print(f"The median word's trend is {run['median_trend']:+.3f} a period.")

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -38,13 +39,23 @@ def _messages(quiet: bool) -> Iterator[None]:
         logger.setLevel(level)
 
 
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """A scheduler's SIGTERM must not leave corpus text behind in a scratch folder."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if os.name == "nt":  # There, `spacy project run` leaves the quotes around paths.
         arguments = [argument.strip('"') for argument in arguments]
     options = vars(make_parser(prog).parse_args(arguments))
     command = options.pop("command")
-    with _messages(options.pop("quiet", False)):
+    with _messages(options.pop("quiet", False)), _terminate_as_interrupt():
         try:
             result = getattr(spacy_semconc, command)(**options)
             from .display import show

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import SemconcError, some
-from .normal import normal_form
+from .normal import is_cut_clitic, normal_form
 from .sentences import sentence_starts
 
 if TYPE_CHECKING:
@@ -147,7 +147,11 @@ def to_document(
         places = [i for i, k in enumerate(found) if k]
         uses = [k for k in found if k]
         ends = [i + 1 for i in places]
-        sentences.append(Sentence(layout.words[a:b], layout.spaces[a:b], uses, places, ends))
+        words = layout.words[a:b]
+        for n, use in enumerate(uses):
+            if use in ("ve", "m") and is_cut_clitic(words, places[n]):
+                uses[n], places[n] = f"'{use}", places[n] - 1
+        sentences.append(Sentence(words, layout.spaces[a:b], uses, places, ends))
     meta = metadata(doc)
     name = str(meta.pop("id", default_id))
     return Document(name, sentences, meta, len(doc) - len(layout.tokens)), layout

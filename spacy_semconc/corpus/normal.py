@@ -48,9 +48,14 @@ def _glue(form: str) -> int:
     return _NONE
 
 
+def is_cut_clitic(words: Sequence[str], i: int) -> bool:
+    """Whether token i ends a clitic that was cut in two, as spaCy cuts a lone "'ve" or "'m"."""
+    return i > 1 and words[i].lower() in ("ve", "m") and normal_form(words[i - 1]) == "'"
+
+
 def _glue_quotes(forms: Sequence[str], glue: list[int], mark: str) -> None:
     """Straight quotes have no direction: take it from their place in the sentence."""
-    places = [i for i, form in enumerate(forms) if form == mark]
+    places = [i for i, form in enumerate(forms) if form == mark and not glue[i]]
     inside = False
     for i in places:
         if i == 0:
@@ -73,12 +78,14 @@ def render(words: Sequence[str], normalize: bool) -> tuple[str, list[int], list[
     if normalize:
         forms = [normal_form(word) for word in words]
         glue = [_glue(form) for form in forms]
+        for i, form in enumerate(forms):
+            if is_cut_clitic(forms, i):
+                glue[i - 1] = _BOTH
+            elif i and form in ("na", "ta") and (forms[i - 1].lower(), form) in _FUSED:
+                glue[i] = _LEFT
         for mark in "\"'":
             if mark in forms:
                 _glue_quotes(forms, glue, mark)
-        for i, form in enumerate(forms):
-            if i and form in ("na", "ta") and (forms[i - 1].lower(), form) in _FUSED:
-                glue[i] = _LEFT
     parts, starts, ends = [], [], []
     position, joined = 0, True
     for form, sticks in zip(forms, glue, strict=True):

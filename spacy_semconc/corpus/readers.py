@@ -8,7 +8,6 @@ from itertools import groupby, pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import smart_open
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
@@ -18,7 +17,7 @@ from ..errors import SemconcError, some
 from ..settings import Settings
 from .demo import DEMO_PERIODS, read_addresses
 from .documents import lay_out, metadata
-from .files import CorpusFile, find_files, open_text
+from .files import UNREADABLE, CorpusFile, find_files, open_file, open_text
 from .normal import tidy
 
 Record = tuple[str, dict[str, Any]]
@@ -34,6 +33,15 @@ def _checked(text: str, where: str) -> str:
             "--encoding utf-16-le; otherwise remove that character."
         )
     return text
+
+
+def _flatten(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Plain values, with {"meta": {"year": 1850}} as meta.year."""
+    for name, value in fields.items():
+        if isinstance(value, dict) and prefix.count(".") < 8:
+            yield from _flatten(value, f"{prefix}{name}.")
+        elif isinstance(value, str | int | float):
+            yield prefix + name, value
 
 
 def _json_records(file: CorpusFile, settings: Settings) -> Iterator[Record]:
@@ -57,7 +65,7 @@ def _json_records(file: CorpusFile, settings: Settings) -> Iterator[Record]:
                     f"{where} has no text in a field '{settings.text_field}'. Its other fields: "
                     f"{some(fields) or 'none'}. Add the text, or name its field with --text-field."
                 )
-            meta = {k: v for k, v in fields.items() if isinstance(v, str | int | float)}
+            meta = dict(_flatten(fields))
             _checked("".join(map(str, [*meta, *meta.values()])), where)
             yield _checked(text, where), {"id": f"{file.name}:{number}"} | meta
 
@@ -72,12 +80,12 @@ def _text_record(file: CorpusFile, settings: Settings) -> Record:
 
 def _docbin_docs(file: CorpusFile, vocab: Vocab) -> Iterator[Doc]:
     try:
-        with smart_open.open(file.path.absolute(), "rb") as stream:
+        with open_file(file.path, "rb") as stream:
             docbin = DocBin(store_user_data=True).from_bytes(stream.read())
         for number, doc in enumerate(docbin.get_docs(vocab), 1):
             doc.user_data.setdefault("id", metadata(doc).get("id", f"{file.name}:{number}"))
             yield doc
-    except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
+    except (*UNREADABLE, ValueError, KeyError, TypeError) as error:
         raise SemconcError(
             f"{file.path} is not a readable DocBin. Write it again with DocBin.to_disk()."
         ) from error

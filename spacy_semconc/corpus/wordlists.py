@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..errors import SemconcError
-from .documents import Sentence
+from .documents import Sentence, word_key
 from .files import open_text
 from .normal import normal_form
 
 Tokenize = Callable[[str], Iterable[object]]
 
 
-def read_lines(path: Path, encoding: str) -> list[str]:
+def read_lines(path: Path) -> list[str]:
     """The lines of a list, without the quotes and empty cells that a spreadsheet adds."""
-    with open_text(path, encoding) as file:
+    with open_text(path, "utf-8", advise=False) as file:
         lines = [" ".join(normal_form(line).strip('",;\t ').split()) for line in file]
     if not any(lines):
         raise SemconcError(f"{path} is empty. It should list words, one a line.")
@@ -35,6 +35,9 @@ class Targets:
             for tokens in (name.split(), [str(token) for token in tokenize(name)]):
                 if len(tokens) > 1:
                     self._phrases[tokens[0]].add((tuple(tokens), name))
+
+    def phrases(self) -> list[str]:
+        return sorted({name for group in self._phrases.values() for _, name in group})
 
     def _fold(self, text: str) -> str:
         form = normal_form(text)
@@ -67,6 +70,12 @@ class Targets:
 def spellings(word: str, key: str) -> set[str]:
     """How a list may name a scored word: in lower case, with or without its tag."""
     return {word.lower(), word.rsplit("_", key == "lemma_pos")[0].lower()}
+
+
+def lemmas_of(forms: set[str], sentences: Iterable[Sentence]) -> set[str]:
+    """The keys under which these lower-case forms were counted."""
+    uses = ((s.words[i], key) for s in sentences for i, key in zip(s.starts, s.keys, strict=True))
+    return {key.lower() for word, key in uses if word_key(word) in forms}
 
 
 def listed(words: set[str], key: str) -> Callable[[str], bool]:

@@ -58,6 +58,15 @@ class VectorSpec(BaseModel):
         same = self.layer == self.shift_layer and not self.standardization
         return [self.layer] if same else [self.layer, self.shift_layer]
 
+    def settings(self) -> dict[str, Any]:
+        """The settings that give these vectors with this model."""
+        return {
+            "layer": f"{self.layer[0]}-{self.layer[-1]}",
+            "shift_layer": f"{self.shift_layer[0]}-{self.shift_layer[-1]}",
+            "standardize": bool(self.standardization),
+            "normalize": bool(self.normal_form),
+        }
+
     def conflicts(self, other: "VectorSpec") -> list[str]:
         """Why vectors of the two cannot be mixed. A model's files matter, not where they lie."""
         harmless = {"precision"} | ({"model"} if self.revision == other.revision else set())
@@ -134,12 +143,7 @@ class Encoder:
         """The encoder that made a store's vectors. `settings` may say where the model lies now."""
         name = settings.model if "model" in settings.model_fields_set else spec.model
         pinned = None if spec.revision.startswith("sha256:") else spec.revision
-        same = {
-            "layer": f"{spec.layer[0]}-{spec.layer[-1]}",
-            "shift_layer": f"{spec.shift_layer[0]}-{spec.shift_layer[-1]}",
-            "standardize": bool(spec.standardization),
-            "normalize": bool(spec.normal_form),
-        }
+        same = spec.settings()
         if settings.precision == "auto" and spec.precision == "fp32":
             same["precision"] = "fp32"
         encoder = cls(settings.model_copy(update=same), find_model(name, pinned))

@@ -68,6 +68,10 @@ def _sides(
     reduction = run.reduction
     stored, spec = _stored_sides(run, inputs, values)
     if spec:
+        if groups:
+            raise SemconcError(
+                f"The store {inputs[0]} has its groups already: drop --by and --bin."
+            )
         adopt(run, spec)
     corpora = dict(stored)
     if len(stored) < 2:
@@ -120,7 +124,7 @@ def compare(
     with running("compare", settings, output) as run:
         store = _sides(run, inputs, groups, values)
         before, after = store.corpora.values()
-        wanted = run.reduction.wanted()
+        wanted = run.reduction.wanted(store)
         with run.reduction.timed("score"):
             whole = store.spec.targets is None and settings.targets is None
             result = change.compare_corpora(before, after, run.settings, wanted, whole)

@@ -10,16 +10,13 @@ from ..errors import SemconcError, logger, some
 from ..methods.examples import MAX_USES, broader_first, typical_examples
 from ..settings import make_settings
 from ..store.store import Corpus, Store, StoreSpec, is_store
-from .output import STORES
+from .output import STORES, last_run
 
 
-def _corpora(out: Path, named: bool) -> tuple[StoreSpec, dict[str, Corpus]]:
-    sides = [out / STORES["source"], out / STORES["target"]]
-    periods = [out if is_store(out) else out / STORES["periods"]]
-    # One folder may hold both a comparison and a timeline.
-    for folders in (periods, sides) if named else (sides, periods):
-        if all(map(is_store, folders)):
-            first, *others = map(Store.open, folders)
+def _corpora(out: Path) -> tuple[StoreSpec, dict[str, Corpus]]:
+    for folders in ([STORES["source"], STORES["target"]], [STORES["periods"]], ["."]):
+        if all(is_store(out / name) for name in folders):
+            first, *others = (Store.open(out / name) for name in folders)
             for other in others:
                 first.spec.require_same(other.spec, f"The stores in {out}")
             return first.spec, {k: v for x in (first, *others) for k, v in x.corpora.items()}
@@ -41,8 +38,8 @@ def examples(
     Without `corpus`, they come from the one where the word is broader.
     """
     settings = make_settings(options)
-    named = corpus not in (None, "source", "target")
-    spec, corpora = _corpora(Path(output).expanduser(), named)
+    out = Path(output).expanduser()
+    spec, corpora = _corpora(out)
     names = [str(name) for name in (corpus, against) if name is not None]
     if len(corpora) == 2:
         names += [name for name in corpora if name not in names]
@@ -54,8 +51,9 @@ def examples(
         )
     chosen = {name: corpora[name] for name in names}
     if corpus is None and against is None:
-        chosen = broader_first(word, chosen, spec.key)
-        logger.info("From the corpus '%s', where the word is broader.", next(iter(chosen)))
+        corrected = last_run(out).get("settings", {}).get("corrected", True)
+        chosen = broader_first(word, chosen, spec.key, corrected)
+        logger.info("From the corpus '%s'; --corpus chooses the other.", next(iter(chosen)))
     return typical_examples(
         word, chosen, spec, lambda: Encoder.for_spec(spec.vectors, settings), n, max_uses
     )

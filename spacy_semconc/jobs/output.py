@@ -5,7 +5,7 @@ import platform
 import shutil
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -100,9 +100,21 @@ class Run:
         return record
 
 
+def last_run(out: Path) -> dict[str, Any]:
+    """The record of the run that wrote a folder; empty if there is none."""
+    with suppress(OSError, ValueError):
+        return dict(json.loads((out / RUN).read_bytes()))
+    return {}
+
+
 @contextmanager
 def running(command: str, settings: Settings, output: str | Path) -> Iterator[Run]:
     out = Path(output).expanduser()
+    if (earlier := last_run(out).get("command", command)) != command:
+        raise SemconcError(
+            f"{out} holds the results of `{earlier}`, which this would overwrite in part. "
+            "Give -o another folder."
+        )
     for path in (out / name for name in STORES.values()):
         if path.exists() and not is_store(path):
             raise SemconcError(f"{path} is in the way and is not a store. Move it, or change -o.")

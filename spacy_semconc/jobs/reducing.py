@@ -15,7 +15,7 @@ from tqdm import tqdm
 from ..corpus.documents import Document, to_document, token_keys
 from ..corpus.groups import Grouping, in_order
 from ..corpus.readers import Reader, Source
-from ..corpus.wordlists import Targets, listed, read_lines, spellings
+from ..corpus.wordlists import Targets, lemmas_of, listed, read_lines, spellings
 from ..encoder.encoder import Encoder
 from ..errors import SemconcError, logger
 from ..settings import Settings
@@ -49,6 +49,8 @@ class Reduction:
         self.reader = Reader(settings)
         self.encoder = Encoder(settings)
         self.intakes: dict[str, Intake] = {}
+        # Set to match a store of all words: --targets then only chooses among the scores.
+        self.whole_vocabulary = False
         self.timings: dict[str, float] = {}
         self.notes: dict[str, Any] = {"files_not_read": [], "documents_not_chosen": 0}
 
@@ -57,12 +59,12 @@ class Reduction:
         settings = self.settings
         if settings.targets is None:
             return None
-        lines = read_lines(settings.targets, settings.encoding)
+        lines = read_lines(settings.targets)
         return Targets(lines, settings.key, self.reader.nlp.tokenizer)
 
     @cached_property
     def spec(self) -> StoreSpec:
-        digest = self.targets.digest if self.targets else None
+        digest = self.targets.digest if self.targets and not self.whole_vocabulary else None
         return StoreSpec.of(self.encoder.spec, self.settings, digest)
 
     @contextmanager
@@ -75,7 +77,7 @@ class Reduction:
         self.notes["files_not_read"] += source.strays
         for doc in source:
             document, _ = to_document(doc, self.settings.key, source.name)
-            if self.targets:
+            if self.targets and not self.whole_vocabulary:
                 for sentence in document.sentences:
                     self.targets.select(sentence)
             yield document
@@ -131,17 +133,21 @@ class Reduction:
         settings = self.settings
         if settings.exclude is None:
             return set()
-        lines = read_lines(settings.exclude, settings.encoding)
+        lines = read_lines(settings.exclude)
         words = {line.lower() for line in lines}
         for doc in self.reader.annotate(map(self.reader.nlp.tokenizer, lines)):
             keys = ["lower", "lemma"] if doc.has_annotation("LEMMA") else ["lower"]
             words.update(word for key in keys for word in token_keys(doc, key) if word)
         return words
 
-    def wanted(self) -> Callable[[str], bool]:
+    def wanted(self, store: Store | None = None) -> Callable[[str], bool]:
         """Whether a word is to be scored. A store may hold more words than --targets."""
-        key = self.settings.key
-        excluded = listed(self.excluded, key)
+        key, words = self.settings.key, self.excluded
+        if store and words and key.startswith("lemma"):
+            # The corpus's lemmas may come from DocBins, with no pipeline here to make them.
+            texts = (text for corpus in store.corpora.values() for text in corpus.texts)
+            words = words | lemmas_of(words, (entry.sentence for text in texts for entry in text))
+        excluded = listed(words, key)
         named = self.targets and listed({name.lower() for name in self.targets.names}, key)
         return lambda word: not excluded(word) and (not named or named(word))
 

@@ -1,5 +1,6 @@
 """Making stores, merging them, and taking them as the input of an analysis."""
 
+import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -30,7 +31,7 @@ def open_store(path: str | Path, settings: Settings) -> Store | None:
     store = Store.open(folder)
     asked = settings.model_fields_set
     spec = store.spec
-    wanted = settings.model_dump(include=asked & set(StoreSpec.model_fields) - {"targets"})
+    wanted = settings.model_dump(include=asked & set(StoreSpec.model_fields) - {"targets", "lang"})
     if asked & set(ENCODER) - {"precision", "device"}:
         given = settings.model_dump(include=asked & set(ENCODER))
         if "layer" in given:
@@ -42,11 +43,19 @@ def open_store(path: str | Path, settings: Settings) -> Store | None:
 
 
 def adopt(run: Run, spec: StoreSpec) -> None:
-    """Read and encode other input as a store was."""
-    shared = spec.model_dump(exclude={"vectors", "targets"})
-    shared["normalize"] = bool(spec.vectors.normal_form)
-    run.settings = run.reduction.settings = run.settings.model_copy(update=shared)
-    run.reduction.reader.settings = run.settings
+    """Read, encode and report other input as a store was."""
+    vectors, reduction = spec.vectors, run.reduction
+    stored = spec.model_dump(exclude={"vectors", "targets"}) | vectors.settings()
+    given = run.settings.model_dump(include=run.settings.model_fields_set)
+    run.settings = run.settings.model_copy(update=stored | {"model": vectors.model} | given)
+    reduction.settings = reduction.reader.settings = run.settings
+    if spec.targets is None and reduction.targets:
+        reduction.whole_vocabulary = True
+        if phrases := reduction.targets.phrases():
+            raise SemconcError(
+                f"A store of the whole vocabulary holds no phrases, such as {some(phrases, 2)}. "
+                "Run on the corpus itself, or make the store with these --targets."
+            )
 
 
 def only_corpus(store: Store, path: str | Path) -> str:
@@ -64,7 +73,7 @@ def _new_store(output: str | Path) -> tuple[AbstractContextManager[Path], str]:
     if out.exists() and not (out.is_dir() and (is_store(out) or not any(out.iterdir()))):
         raise SemconcError(f"{output} exists and is not a store. Give -o a new folder.")
     if is_store(out) and any(
-        p.name != "store.json" and not p.name.isdigit() for p in out.iterdir()
+        not re.fullmatch(r"store\.json|\d+|\.DS_Store", p.name) for p in out.iterdir()
     ):
         raise SemconcError(f"{output} holds files that are not the store's. Give -o a new folder.")
     return staging(out.parent), out.name

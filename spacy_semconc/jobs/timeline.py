@@ -44,13 +44,13 @@ def timeline(
         store = store.write(run.folder / STORES["periods"], move=stored is None)
         store = Store(store.spec, side_by_side(store.corpora))
         with reduction.timed("score"):
-            table = trace(store.corpora, run.settings, reference, reduction.wanted())
+            table = trace(store.corpora, run.settings, reference, reduction.wanted(store))
         write_tsv(table, run.folder / "timeline.tsv")
         run.write_repeats(store)
         words = table.drop_duplicates("word")
         facts = {
             "inputs": [str(corpus)],
-            "groups": {"by": by, "bin": bin, "reference": reference or next(iter(store.corpora))},
+            "groups": {"by": by, "bin": bin, "reference": reference},
             "corpora": run.describe(store),
             "words": len(words),
             "unscored_targets": reduction.unscored_targets(words["word"]),

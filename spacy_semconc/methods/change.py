@@ -1,7 +1,8 @@
 """Which words differ between two corpora, how much, and in which direction."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -49,16 +50,22 @@ def frequent_words(corpus: Corpus, min_count: int) -> pd.Index:
     return counts.index[counts >= min_count]
 
 
-def _batches(corpus: Corpus, words: Sequence[str]) -> Iterator[list[Cells]]:
+def cells_of(corpus: Corpus, words: Sequence[str]) -> Iterator[Cells]:
     for start in range(0, len(words), _BATCH):
-        yield corpus.sums.of_words(words[start : start + _BATCH], corpus.whole_units)
+        yield from corpus.sums.of_words(words[start : start + _BATCH], corpus.whole_units)
+
+
+def _batches(cells: Iterable[Cells]) -> Iterator[list[Cells]]:
+    stream = iter(cells)
+    while batch := list(islice(stream, _BATCH)):
+        yield batch
 
 
 def concentrations(corpus: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
     """Each word's kappa, and the error of its logarithm."""
     columns = ["kappa", "variance", "freedom"]
     parts = [np.zeros((0, len(columns)))]
-    for cells in _batches(corpus, words):
+    for cells in _batches(cells_of(corpus, words)):
         side = side_of(cells, 0)
         error = concentration_error(side)
         kappa = vmf.kappa(side.l2 if corrected else side.plain_l2, cells[0][1].shape[-1])
@@ -101,10 +108,17 @@ def _measure(source: list[Cells], target: list[Cells], corrected: bool) -> pd.Da
     )
 
 
+def measure_cells(
+    source: Iterable[Cells], target: Iterable[Cells], corrected: bool
+) -> pd.DataFrame:
+    batches = zip(_batches(source), _batches(target), strict=True)
+    return pd.concat([_measure(*cells, corrected) for cells in batches])
+
+
 def measure(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
     """Every measure of some words, which must have sums on both sides."""
-    batches = zip(_batches(source, words), _batches(target, words), strict=True)
-    table = pd.concat([_measure(*cells, corrected) for cells in batches]).set_index(words)
+    table = measure_cells(cells_of(source, words), cells_of(target, words), corrected)
+    table = table.set_index(words)
     for side, corpus in (("source", source), ("target", target)):
         counts = corpus.sums.words.loc[words]
         table[f"freq_{side}"] = counts["freq"]
@@ -173,9 +187,13 @@ def compare_corpora(
     table = measure(source, target, words, settings.corrected)
     for test in ("change", "shift"):
         table[f"{test}_q"] = q_values(table[f"{test}_p"].to_numpy())
-    middles = ((table["change_low"] + table["change_high"]) / 2).dropna()
-    offset = float(middles.median()) if whole_vocabulary and len(middles) >= _OFFSET_WORDS else None
-    table["verdict"] = _verdicts(table, offset or 0)
+    tested = table[table["note"] == ""]
+    offset, middle = None, 0.0
+    if whole_vocabulary and len(tested) >= _OFFSET_WORDS:
+        offset = float(tested["change_score"].median())
+        # The same, unless the scores are uncorrected and so off the middle of their intervals.
+        middle = float((tested["change_low"] + tested["change_high"]).median()) / 2
+    table["verdict"] = _verdicts(table, middle)
     scores = _ordered(table, settings.corrected).rename_axis("word").reset_index()[COLUMNS]
     return Comparison(scores, offset)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from .. import vmf
 from ..corpus.documents import Sentence, word_key
 from ..encoder.encoder import SentenceEncoder, chunked
-from ..errors import SemconcError, SemconcWarning, some
+from ..errors import SemconcError, SemconcWarning, logger, some
 from ..store.reducer import encode_uses
 from ..store.store import Corpus, StoreSpec, side_by_side
 from ..store.text import Use
@@ -29,32 +29,36 @@ def find_key(word: str, corpus: Corpus, key: str) -> str:
     return next((spelling for spelling in spellings if spelling in known), form)
 
 
-def mean_vectors(word: str, corpora: dict[str, Corpus]) -> list[np.ndarray]:
-    means = []
-    for name, corpus in corpora.items():
-        [(counts, sums)] = corpus.sums.of_words([word])
-        words = corpus.sums.words
-        if word not in words.index:
-            frequent = words.index[words["freq"] >= corpus.info.floor]
-            close = [*frequent[frequent.str.startswith(f"{word}_")]]
-            close = close or get_close_matches(word, frequent, 3)
-            hint = f" Did you mean {some(close)}?" if close else " Choose a word from the scores."
-            raise SemconcError(f"'{word}' was not counted in the corpus '{name}'.{hint}")
-        if counts.sum() < 2:
-            raise SemconcError(
-                f"'{word}' has only {words.at[word, 'freq']} uses in the corpus '{name}', and "
-                f"examples need {max(corpus.info.floor, 2)}. Choose a word from the scores."
-            )
-        means.append(sums[:, 0].sum(0, dtype=np.float64) / counts.sum())
-    return means
+def _mean(word: str, corpus: Corpus) -> np.ndarray | None:
+    """None if the word has too few uses here to have a concentration."""
+    [(counts, sums)] = corpus.sums.of_words([word])
+    return sums[:, 0].sum(0, dtype=np.float64) / counts.sum() if counts.sum() > 1 else None
 
 
-def broader_first(word: str, corpora: dict[str, Corpus], key: str) -> dict[str, Corpus]:
-    word = find_key(word, next(iter(corpora.values())), key)
-    mean_vectors(word, corpora)
+def _too_rare(word: str, name: str, corpus: Corpus) -> SemconcError:
+    words = corpus.sums.words
+    if word in words.index:
+        return SemconcError(
+            f"'{word}' has only {words.at[word, 'freq']} uses in the corpus '{name}', and "
+            f"examples need {max(corpus.info.floor, 2)}. Choose a word from the scores."
+        )
+    frequent = words.index[words["freq"] >= corpus.info.floor]
+    close = [*frequent[frequent.str.startswith(f"{word}_")]] or get_close_matches(word, frequent, 3)
+    hint = f"Did you mean {some(close)}?" if close else "Choose a word from the scores."
+    return SemconcError(f"'{word}' was not counted in the corpus '{name}'. {hint}")
+
+
+def broader_first(
+    word: str, corpora: dict[str, Corpus], key: str, corrected: bool
+) -> dict[str, Corpus]:
+    """Two corpora, first the one where the word is broader, or the only one where it is common."""
     first, second = side_by_side(corpora).values()
-    narrowed = measure(first, second, pd.Index([word]), True)["change_score"].iloc[0] >= 0
-    return corpora if narrowed else dict(reversed(corpora.items()))
+    lacks = [_mean(find_key(word, x, key), x) is None for x in (first, second)]
+    swap = lacks == [True, False]
+    if not any(lacks):
+        words = pd.Index([find_key(word, first, key)])
+        swap = measure(first, second, words, corrected)["change_score"].iloc[0] < 0
+    return dict(reversed(corpora.items())) if swap else corpora
 
 
 def _scores(
@@ -88,9 +92,14 @@ def typical_examples(
     """The `n` uses in the first of two corpora that are least like the second's (eq. 6)."""
     if min(n, max_uses) < 1:
         raise SemconcError("The numbers of examples (-n) and of uses (--max-uses) must be over 0.")
-    name, corpus = next(iter(corpora.items()))
+    (name, corpus), (other_name, other) = corpora.items()
     word = find_key(word, corpus, spec.key)
-    direction = vmf.typical_direction(*mean_vectors(word, corpora))
+    here, there = _mean(word, corpus), _mean(word, other)
+    if here is None:
+        raise _too_rare(word, name, corpus)
+    if there is None:
+        logger.info("'%s' is rare in '%s', so these are its most central uses.", word, other_name)
+    direction = here if there is None else vmf.typical_direction(here, there)
     freq, most = corpus.sums.words.at[word, "freq"], max(n, max_uses)
     uses = [use for text in corpus.texts for use in text.uses(word, most, spec.seed)]
     if len(uses) < min(freq, most):

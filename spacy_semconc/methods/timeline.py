@@ -10,15 +10,24 @@ from ..errors import SemconcError, some
 from ..settings import Settings
 from ..store.store import Corpus
 from .blockwise import ratio
-from .change import FDR, FEW_DOCUMENTS, concentrations, frequent_words, measure, word_counts
+from .change import (
+    FDR,
+    FEW_DOCUMENTS,
+    cells_of,
+    concentrations,
+    frequent_words,
+    measure_cells,
+    word_counts,
+)
 from .significance import Error, q_values
 
 _STEP = ["change_score", "change_low", "change_high", "change_p"]
 _STEP += ["shift", "shift_low", "shift_high", "shift_p"]
 _DRIFT = {"shift": "drift", "shift_low": "drift_low", "shift_high": "drift_high"}
+_DRIFT["shift_since"] = "drift_since"
 COLUMNS = [
     *["word", "period", "freq", "documents", "kappa", "kappa_low", "kappa_high"],
-    *["shift", "shift_low", "shift_high", "shift_p", "shift_q", *_DRIFT.values()],
+    *["shift", "shift_low", "shift_high", "shift_p", "shift_q", "shift_since", *_DRIFT.values()],
     *["change_score", "change_low", "change_high", "change_p", "change_q"],
     *["trend", "trend_low", "trend_high", "trend_p", "trend_q", "peak_period", "note"],
 ]
@@ -34,29 +43,36 @@ def _positions(periods: Sequence[str]) -> np.ndarray:
 
 
 def _period(
-    name: str, corpora: dict[str, Corpus], words: pd.Index, settings: Settings, reference: str
+    corpus: Corpus,
+    corpora: dict[str, Corpus],
+    previous: pd.Series,
+    reference: pd.Series,
+    words: pd.Index,
+    settings: Settings,
 ) -> pd.DataFrame:
-    corpus, names = corpora[name], list(corpora)
+    """`previous` and `reference` name, for each word, the period to set this one against."""
     own = words.intersection(frequent_words(corpus, settings.min_count))
 
-    def against(other: str | None) -> pd.DataFrame:
-        if other is not None:
-            shared = own.intersection(frequent_words(corpora[other], settings.min_count))
-            if not shared.empty:
-                return measure(corpora[other], corpus, shared, settings.corrected)[_STEP]
-        return pd.DataFrame(columns=_STEP, dtype=float)
+    def against(periods: pd.Series) -> pd.DataFrame:
+        since = periods.reindex(own).dropna().sort_values(kind="stable")
+        if since.empty:
+            return pd.DataFrame(columns=[*_STEP, "shift_since"], dtype=float)
+        earlier = (
+            cells
+            for name, group in since.groupby(since, sort=False)
+            for cells in cells_of(corpora[name], group.index)
+        )
+        table = measure_cells(earlier, cells_of(corpus, since.index), settings.corrected)
+        return table[_STEP].set_index(since.index).assign(shift_since=since)
 
-    previous = names[names.index(name) - 1] if name != names[0] else None
-    step = against(previous)
-    drift = step if previous == reference else against(None if name == reference else reference)
     table = corpus.sums.words[["freq", "documents"]].reindex(words, fill_value=0)
-    table = table.join(concentrations(corpus, own, settings.corrected))
-    table = table.join(step).join(drift[list(_DRIFT)].rename(columns=_DRIFT))
+    table = table.join(concentrations(corpus, own, settings.corrected)).join(against(previous))
+    table = table.join(against(reference)[list(_DRIFT)].rename(columns=_DRIFT))
     margin = Error(table["variance"].to_numpy(), table["freedom"].to_numpy()).margin
     with np.errstate(over="ignore"):
         low, high = (table["kappa"] * np.exp(sign * margin) for sign in (-1, 1))
     note = np.select([table["kappa"].isna(), np.isnan(margin)], ["too few uses", FEW_DOCUMENTS], "")
-    return table.assign(period=name, kappa_low=low, kappa_high=high, note=note)
+    return table.assign(kappa_low=low, kappa_high=high, note=note)
 
 
 def _summary(tables: list[pd.DataFrame], periods: list[str]) -> pd.DataFrame:
@@ -103,10 +119,20 @@ def trace(
 ) -> pd.DataFrame:
     """One row for each word and period, in the order of `corpora`."""
     periods = list(corpora)
-    reference = check_periods(periods, reference)
+    check_periods(periods, reference)
     frequencies = [word_counts(corpus, settings.min_count) for corpus in corpora.values()]
     words = recurring_words(frequencies, settings.min_count, wanted)
-    tables = [_period(name, corpora, words, settings, reference) for name in periods]
+    # A word that is too rare in one period is followed across the gap.
+    previous, first = (pd.Series(None, words, dtype=object) for _ in range(2))
+    if reference is not None:
+        first[words.isin(frequent_words(corpora[reference], settings.min_count))] = reference
+    tables = []
+    for name, corpus in corpora.items():
+        table = _period(corpus, corpora, previous, first[first != name], words, settings)
+        tables.append(table.assign(period=name))
+        previous[table["kappa"].notna()] = name
+        if reference is None:
+            first = first.where(first.notna(), previous)
     for test in ("change", "shift"):
         q = q_values(np.concatenate([table[f"{test}_p"] for table in tables]))
         for table, values in zip(tables, np.split(q, len(tables)), strict=True):
@@ -117,8 +143,7 @@ def trace(
     return rows[COLUMNS].reset_index(drop=True)
 
 
-def check_periods(periods: list[str], reference: str | None) -> str:
-    """The reference period: the first, unless one is named."""
+def check_periods(periods: list[str], reference: str | None) -> None:
     if len(periods) < 2:
         raise SemconcError(
             f"A timeline needs two or more periods, and there is only: {some(periods) or 'none'}. "
@@ -126,7 +151,6 @@ def check_periods(periods: list[str], reference: str | None) -> str:
         )
     if reference is not None and reference not in periods:
         raise SemconcError(f"There is no period '{reference}'. Choose from: {some(periods, 12)}.")
-    return periods[0] if reference is None else reference
 
 
 def recurring_words(

@@ -2,16 +2,13 @@
 
 import shutil
 import tempfile
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import srsly
 from spacy.language import Language
 from spacy.tokens import Doc
 
@@ -26,24 +23,13 @@ from ..store.store import (
     Corpus,
     Store,
     StoreSpec,
-    is_store,
     merge_corpora,
     merge_stores,
-    side_by_side,
 )
 from .adding import Docs, reduce_docs, vectors_component
-from .annotations import VALUES, publish, set_scores
+from .annotations import publish, set_scores
 from .component import Component, scratch_folder, unpacked
-
-
-@dataclass(frozen=True)
-class _State:
-    """Replaced as a whole, so an interrupted change leaves the one before."""
-
-    store: Store | None
-    pair: tuple[str, str] | None
-    about: dict[str, Any]
-    tables: dict[str, dict[str, Any]]
+from .state import State, kappas
 
 
 class Aggregator(Component):
@@ -52,24 +38,34 @@ class Aggregator(Component):
     def __init__(self, nlp: Language, name: str, *, settings: Settings, save_text: bool) -> None:
         super().__init__(name)
         self.nlp, self.settings, self.save_text = nlp, settings, save_text
-        self._state = self._scored(None, None)
+        self._state = State.empty(settings)
 
     @property
     def corpora(self) -> list[str]:
-        return list(self._state.store.corpora) if self._state.store else []
+        return list(self._state.corpora)
 
-    def add(self, docs: Docs, corpus: str) -> None:
+    def add(
+        self,
+        docs: Docs,
+        corpus: str,
+        *,
+        format: str | None = None,
+        encoding: str | None = None,
+        text_field: str | None = None,
+    ) -> None:
         """Add Docs, a DocBin or a path to a corpus. Documents that it has are not added again."""
         store, name = self._state.store, str(corpus)
+        reading = {"format": format, "encoding": encoding, "text_field": text_field}
+        settings = self._settings(lang=self.nlp.lang, **reading)
         with self._changing() as folder:
-            added = reduce_docs(docs, name, self.nlp, self.settings, store, folder / "new")
+            added = reduce_docs(docs, name, self.nlp, settings, store, folder / "new")
             if added:
                 spec, part = added
                 corpora = store.corpora if store else {}
                 if name in corpora:
                     part = merge_corpora([corpora[name], part], folder / "merged", name)
                     shutil.rmtree(folder / "new")
-                self._state = self._scored(Store(spec, corpora | {name: part}), self._state.pair)
+                self._state = self._state.scored(Store(spec, corpora | {name: part}), self.settings)
 
     def merge(self, other: "Aggregator | str | Path") -> None:
         """Take in another aggregator's corpora, or a store's. Those of one name are added up."""
@@ -80,21 +76,22 @@ class Aggregator(Component):
         stores = {"This aggregator": self._state.store, "the other store": theirs}
         with self._changing() as folder:
             store = merge_stores({k: v for k, v in stores.items() if v}, folder)
-            self._state = self._scored(store, self._state.pair)
+            self._state = self._state.scored(store, self.settings)
 
     def reset(self, corpus: str | None = None) -> None:
         """Forget one corpus, or all."""
-        rest = {}
-        if corpus is not None:
-            self._select([corpus])
-            rest = {k: v for k, v in self._store.corpora.items() if k != str(corpus)}
         with self._changing():
+            if corpus is None:
+                self._state = State.empty(self.settings)
+                return
+            [name] = self._select([corpus])
+            rest = {k: v for k, v in self._store.corpora.items() if k != name}
             store = Store(self._store.spec, rest) if rest else None
-            self._state = self._scored(store, self._state.pair)
+            self._state = self._state.scored(store, self.settings)
 
     def counts(self) -> pd.DataFrame:
         """For each corpus: what was read, masked and left out, and the units of resampling."""
-        corpora, unit = self._select(self.corpora), self.settings.unit
+        corpora, unit = self._state.corpora, self.settings.unit
         rows = {name: x.info.counts | x.resampling(unit) for name, x in corpora.items()}
         return pd.DataFrame.from_dict(rows, orient="index")
 
@@ -105,8 +102,8 @@ class Aggregator(Component):
     def kappa(self, corpus: str, *, min_count: int | None = None) -> pd.DataFrame:
         """The concentration of each word of one corpus."""
         chosen = self._select([corpus])[str(corpus)]
-        kappas = self._kappas(chosen, self._settings(min_count))
-        return chosen.sums.words[["freq", "documents"]].join(kappas, how="right").reset_index()
+        found = kappas(chosen, self._settings(min_count=min_count))
+        return chosen.sums.words[["freq", "documents"]].join(found, how="right").reset_index()
 
     def compare(
         self,
@@ -118,11 +115,11 @@ class Aggregator(Component):
     ) -> pd.DataFrame:
         """The columns of scores.tsv. From now on, the extensions give this pair's scores."""
         pair = self._pair(source, target)
-        settings, spec = self._settings(min_count), self._store.spec
+        settings, spec = self._settings(min_count=min_count), self._store.spec
         wanted = self._wanted(exclude)
         first, second = (self._select(pair)[name] for name in pair)
         result = change.compare_corpora(first, second, settings, wanted, spec.targets is None)
-        self._state = self._scored(self._store, pair, result.scores)
+        self._state = self._state.scored(self._store, self.settings, pair, result.scores)
         self._publish()
         result.scores.attrs["offset"] = result.offset
         return result.scores
@@ -165,7 +162,9 @@ class Aggregator(Component):
         """The columns of timeline.tsv, with each corpus a period, in the order given or added."""
         chosen = self._select(self.corpora if corpora is None else corpora)
         first = None if reference is None else str(reference)
-        return timeline.trace(chosen, self._settings(min_count), first, self._wanted(exclude))
+        return timeline.trace(
+            chosen, self._settings(min_count=min_count), first, self._wanted(exclude)
+        )
 
     def annotate(self, docs: list[Doc]) -> None:
         state = self._state
@@ -175,28 +174,18 @@ class Aggregator(Component):
                 set_scores(doc, state.about, state.tables)
 
     def write(self, folder: Path, exclude: Iterable[str]) -> None:
-        state = self._state
-        folder.mkdir()
-        if state.store:
-            state.store.write(folder / "store", text=self.save_text and "text" not in exclude)
-        scores = {"pair": state.pair, "about": state.about, "tables": state.tables}
-        srsly.write_msgpack(folder / "scores.msgpack", scores)
+        self._state.write(folder, text=self.save_text and "text" not in exclude)
 
     def read(self, folder: Path, lasting: bool) -> None:
-        self._load(folder)
-        self._publish()
+        with self._changing():
+            self._load(folder)
 
     def _load(self, folder: Path) -> None:
-        """Statistics are copied, so the saved pipeline may be replaced or deleted."""
-        scores: Any = srsly.read_msgpack(folder / "scores.msgpack")
-        pair, store = scores["pair"] and tuple(scores["pair"]), None
-        if scores["about"]["corpora"] or is_store(folder / "store"):
-            store = Store.open(folder / "store")
-            self._require_settings(store)
-            store = store.write(Path(tempfile.mkdtemp(dir=self._scratch.name)) / "store")
-        same = scores["about"]["scoring"] == self._scoring
-        saved = _State(store, pair, scores["about"], scores["tables"])
-        self._state = saved if same else self._scored(store, pair)
+        scratch = Path(tempfile.mkdtemp(dir=self._scratch.name)) / "store"
+        state = State.read(folder, scratch, self.settings)
+        if state.store:
+            self._require_settings(state.store)
+        self._state = state
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name != "_scratch"}
@@ -219,7 +208,7 @@ class Aggregator(Component):
         try:
             yield Path(tempfile.mkdtemp(dir=root))
         finally:
-            corpora = self._select(self.corpora).values()
+            corpora = self._state.corpora.values()
             used = {root / corpus.folder.relative_to(root).parts[0] for corpus in corpora}
             for folder in set(root.iterdir()) - used:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -234,21 +223,17 @@ class Aggregator(Component):
             raise SemconcError("No corpus was added yet. Call add(docs, corpus=NAME) first.")
         return self._state.store
 
-    @property
-    def _scoring(self) -> str:
-        return self.settings.model_dump_json(include={"min_count", "corrected"})
-
     def _require_settings(self, store: Store) -> None:
-        ours = StoreSpec.of(store.spec.vectors, self.settings, store.spec.targets)
+        settings = self._settings(lang=store.spec.lang)
+        ours = StoreSpec.of(store.spec.vectors, settings, store.spec.targets)
         ours.require_same(store.spec, "This aggregator's config and the store")
 
     def _select(self, names: Iterable[str]) -> dict[str, Corpus]:
-        chosen = [str(name) for name in names]
+        chosen, corpora = [str(name) for name in names], self._state.corpora
         if unknown := [name for name in chosen if name not in self._store.corpora]:
             raise SemconcError(
-                f"There is no corpus '{unknown[0]}'. Added so far: {some(self.corpora, 12)}."
+                f"There is no corpus '{unknown[0]}'. Added so far: {some(corpora, 12)}."
             )
-        corpora = side_by_side(self._store.corpora) if chosen else {}
         return {name: corpora[name] for name in chosen}
 
     def _pair(self, source: str | None, target: str | None) -> tuple[str, str]:
@@ -261,8 +246,8 @@ class Aggregator(Component):
         self._select([source, target])
         return str(source), str(target)
 
-    def _settings(self, min_count: int | None) -> Settings:
-        changed = {} if min_count is None else {"min_count": min_count}
+    def _settings(self, **options: Any) -> Settings:
+        changed = {name: value for name, value in options.items() if value is not None}
         return make_settings(self.settings.model_dump(exclude_unset=True) | changed)
 
     def _wanted(self, exclude: Iterable[str]) -> Callable[[str], bool]:
@@ -276,34 +261,3 @@ class Aggregator(Component):
         if component and not spec.conflicts(component.encoder.spec):
             return component.encoder
         return Encoder.for_spec(spec, Settings())
-
-    @staticmethod
-    def _kappas(corpus: Corpus, settings: Settings) -> pd.Series:
-        words = change.frequent_words(corpus, settings.min_count)
-        return change.concentrations(corpus, words, settings.corrected)["kappa"]
-
-    def _scored(
-        self, store: Store | None, pair: tuple[str, str] | None, scores: pd.DataFrame | None = None
-    ) -> _State:
-        """A state with all that the extensions show."""
-        corpora = side_by_side(store.corpora) if store else {}
-        if pair is None or not set(pair) <= set(corpora):
-            names = list(corpora)
-            pair = (names[0], names[1]) if len(names) == 2 else None
-        tables: dict[str, dict[str, Any]] = {value: {} for value in VALUES}
-        for name, corpus in corpora.items():
-            for word, kappa in self._kappas(corpus, self.settings).items():
-                tables["kappa"].setdefault(word, {})[name] = kappa
-        if scores is None and pair:
-            shared = [word for word, found in tables["kappa"].items() if set(pair) <= set(found)]
-            if shared:
-                first, second = corpora[pair[0]], corpora[pair[1]]
-                scores = change.compare_corpora(first, second, self.settings).scores
-        if scores is not None and pair:
-            for name, column in zip(pair, ("kappa_source", "kappa_target"), strict=True):
-                for word, kappa in zip(scores["word"], scores[column].tolist(), strict=True):
-                    tables["kappa"].setdefault(word, {})[name] = kappa
-            for value in ("change_score", "shift"):
-                tables[value] = dict(zip(scores["word"], scores[value].tolist(), strict=True))
-        about = {"id": uuid.uuid4().hex, "key": self.settings.key, "corpora": list(corpora)}
-        return _State(store, pair, about | {"scoring": self._scoring}, tables)

@@ -5,6 +5,7 @@ docs/store.md describes the files.
 
 import json
 import shutil
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..corpus.files import STORE_MANIFEST
 from ..encoder.encoder import VectorSpec, differences
-from ..errors import SemconcError, logger
+from ..errors import SemconcError, SemconcWarning, logger
 from ..settings import Settings
 from .blocks import FEW_UNITS, MIN_BLOCKS
 from .sums import Sums, merge_sums
@@ -40,6 +41,9 @@ class StoreSpec(BaseModel):
     unit: str | None
     seed: int
     targets: str | None
+    # How text was tokenised. Docs may come tokenised, so these only advise.
+    lang: str
+    pipeline: str | None
 
     @classmethod
     def of(cls, vectors: VectorSpec, settings: Settings, targets: str | None = None) -> "StoreSpec":
@@ -48,11 +52,20 @@ class StoreSpec(BaseModel):
 
     def require_same(self, other: "StoreSpec", what: str) -> None:
         conflicts = self.vectors.conflicts(other.vectors)
-        conflicts += differences(self.model_dump(exclude={"vectors"}), other.model_dump())
+        conflicts += differences(
+            self.model_dump(exclude={"vectors", "lang", "pipeline"}), other.model_dump()
+        )
         if conflicts:
             raise SemconcError(
                 f"{what} differ in {'; '.join(conflicts)}, so their statistics cannot be mixed. "
                 "Make both with the same settings."
+            )
+        if self.lang != other.lang:
+            warnings.warn(
+                f"{what} differ in language ({self.lang} against {other.lang}). Text that is "
+                "tokenised in two ways will seem to differ in meaning.",
+                SemconcWarning,
+                stacklevel=2,
             )
 
 

@@ -54,6 +54,8 @@ def test_every_way_of_saving_reads_alike(tmp_path, name, content, settings):
         ("a.jsonl", b'{"body": "a"}', "line 1 has no text.*body.*--text-field"),
         ("a.jsonl", b'{"text": "half an emoji \\ud83d"}', "line 1 holds"),
         ("a.spacy", b"not a DocBin", "a.spacy is not a readable DocBin"),
+        ("a.txt.xz", b"not compressed", "Cannot read.*a.txt.xz"),
+        ("a.jsonl.zst", b"", "Cannot read"),
         ("a.csv", b"id,text", "Cannot read.*--format"),
     ],
 )
@@ -71,6 +73,15 @@ def test_a_folder_is_read_in_order_and_strays_are_listed(tmp_path):
     with pytest.warns(SemconcWarning, match="notes.pdf"):
         docs = read(tmp_path)
     assert [d.user_data for d in docs] == [{"id": "1850/a.txt", "folder": "1850"}, {"id": "b.txt"}]
+
+
+def test_a_format_reads_other_names_and_nested_fields(tmp_path):
+    for name in ("a.json", "b.lines", "README.md"):
+        (tmp_path / name).write_text('{"text": "Words.", "meta": {"year": 1850}}')
+    with pytest.raises(SemconcError, match="give --format"):
+        read(tmp_path)
+    with pytest.warns(SemconcWarning, match="README.md"):
+        assert [doc.user_data["meta.year"] for doc in read(tmp_path, format="jsonl")] == [1850] * 2
 
 
 def test_a_text_may_pass_spacys_limit(tmp_path):

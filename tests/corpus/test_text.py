@@ -16,6 +16,7 @@ NATURAL = [
     "I don't think we can't pay $5 (or 10%) for it, do you?",
     'She said, "It\'s a well-known fact."',
     "The founders' dreams weren't gonna last.",
+    "We've won, and I'm told that 'they' have not.",
     "He called it 'magic' and left.",
 ]
 

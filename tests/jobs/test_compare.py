@@ -1,6 +1,7 @@
 import io
 import json
 import shutil
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -78,12 +79,12 @@ def test_every_input_gives_the_same_scores(semconc, corpora, old, new):
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])
 def test_a_tokenised_copy_shows_no_change(semconc, corpora, toy, old, kind):
-    raw = [x.replace(" .", ', "didn’t it?"').replace("a ", "a well-known ") for x in old]
+    raw = [x.replace(" .", ', "we’ve won, didn’t it?"').replace("a ", "a well-known ") for x in old]
     tokenizer = spacy.blank("en").tokenizer
     copy = ["\n".join(" ".join(map(str, tokenizer(s))) for s in x.splitlines()) for x in raw]
     files = write_jsonl("a.jsonl", raw), write_jsonl("b.jsonl", [x.replace("’", "'") for x in copy])
     semconc("compare", *files, "--model", toy(kind))
-    assert {"did", "n't", "known"} <= set(scores()["word"])
+    assert {"did", "n't", "'ve", "known"} <= set(scores()["word"])
     assert scores()[["change_score", "shift"]].abs().max().max() < 1e-4
 
 
@@ -158,6 +159,7 @@ def test_few_documents_and_one_sided_words(semconc, corpora, old, new):
     assert "1 have no p-value" in printed.out
     apart = read_tsv("output/one_sided.tsv")[["word", "freq_source", "freq_target"]]
     assert apart.values.tolist() == [["cat", 0, 15], ["null", 15, 0]]
+    assert semconc("examples", "output", "cat").out.count("\tcat\t") == 10
 
 
 def test_unit(semconc, corpora, old, new):
@@ -199,6 +201,25 @@ def test_lemmas_from_a_pipeline(semconc, corpora, old):
     assert scores().set_index("word").at["see", "freq_source"] == words.count("saw") + words.count(
         "found"
     )
+
+
+def test_exclude_finds_lemmas_that_came_in_docbins(semconc, corpora):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("attribute_ruler").add([[{"ORTH": "saw"}]], {"LEMMA": "see"})
+    nlp.to_disk("tagger")
+    for name in corpora:
+        semconc("docbin", name, "--pipeline", "tagger", "-o", name[:3])
+    Path("prompt.txt").write_text("Who saw it?")
+    semconc("compare", "old", "new", "--key", "lemma", "--exclude", "prompt.txt")
+    assert {"see", "took"} & set(scores()["word"]) == {"took"}
+
+
+def test_text_beside_a_store_is_read_as_the_store_was(semconc, corpora, old):
+    path = write_jsonl("fr.jsonl", [text.replace("a ", "l'") for text in old])
+    semconc("reduce", path, "--lang", "fr", "-o", "store")
+    Path("targets.txt").write_text("old\nbank")
+    semconc("compare", "store", path, "--targets", "targets.txt")
+    assert set(scores()["word"]) == {"old", "bank"} and scores()["change_score"].abs().max() < 1e-4
 
 
 def test_cells_are_never_formulas(semconc, corpora, old, new):
@@ -253,14 +274,12 @@ def test_an_unknown_hub_model_is_one_message(semconc, corpora, monkeypatch):
     )
 
 
-def test_an_interrupted_run_keeps_earlier_output(semconc, corpora, monkeypatch):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_keeps_earlier_output(semconc, corpora, monkeypatch, stop):
     semconc("compare", *corpora)
     before = snapshot("output")
 
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Reducer, "finish", interrupt)
+    monkeypatch.setattr(Reducer, "finish", lambda _: signal.raise_signal(stop))
     semconc("compare", *reversed(corpora), status=130)
     assert snapshot("output") == before
 
@@ -276,6 +295,9 @@ def test_stores_refuse_what_would_be_wrong(semconc, corpora, toy):
     assert "key (lower against text)" in semconc.fails("compare", "a", "a", "--key", "text")
     assert "revision" in semconc.fails("compare", "a", "a", "--model", toy(seed=1))
     assert "under 11" in semconc.fails("compare", "a", "output/target.semconc", "--min-count", 5)
+    assert "results of `compare`" in semconc.fails("timeline", "a")
+    Path("phrase.txt").write_text("saw a")
+    assert "holds no phrases" in semconc.fails("compare", "a", "a", "--targets", "phrase.txt")
     assert "not a store" in semconc.fails("reduce", "old.jsonl", "-o", "output")
     assert "other files" in semconc.fails("docbin", "old.jsonl", "-o", "output")
 

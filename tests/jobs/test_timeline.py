@@ -58,6 +58,17 @@ def test_timeline(semconc, corpus, periods, options):
         np.testing.assert_allclose(ours[column][:4], bank[column], rtol=1e-3, atol=1e-4)
 
 
+def test_thin_periods_are_bridged(semconc, corpora, periods):
+    texts = ["", *periods[1800], "One bank.", *periods[1820]]
+    write_jsonl("all.jsonl", texts, year=[1700] + [1800] * 16 + [1810] + [1820] * 16)
+    semconc("timeline", "all.jsonl", "--by", "year")
+    bank = read_tsv("output/timeline.tsv").set_index(["word", "period"]).loc["bank"]
+    assert bank["freq"][[1700, 1810]].tolist() == [0, 1]
+    last = bank.loc[1820]
+    assert (last.shift_since, last.drift_since, last.peak_period) == (1800, 1800, 1820)
+    assert last["shift"] == last["drift"] > 0
+
+
 def test_groups_drift_from_a_reference(semconc, corpora, periods):
     texts = periods[1800] + periods[1820] + periods[1810]
     write_jsonl("all.jsonl", texts, l1=["Czech"] * 16 + ["Dutch"] * 16 + ["native"] * 16)

@@ -111,6 +111,8 @@ def test_a_rerun_cell_counts_nothing_twice(options, old, new, reference):
     same_scores(aggregator.compare("old", "new"), reference)
     aggregator.reset("old")
     assert aggregator.corpora == ["new"]
+    aggregator.add(nlp.pipe(old), corpus="old")
+    same_scores(aggregator.compare(), reference)
 
 
 @pytest.mark.parametrize("corpus", ["old", "third"])
