@@ -95,6 +95,11 @@ def _wug_usage(word: str, side: int, row: dict[str, str], where: str) -> Usage:
     """A use in its own sentence: `context` may hold the sentences around it too."""
     text = row["context"]
     start, end = _span(row["indexes_target_token"], len(text), where)
+    if text.startswith('"') and text[start].isspace():
+        raise SemconcError(
+            f"{where}: the target's offsets point at a space. A spreadsheet has probably put "
+            "quotes around the context: use the dataset's original file."
+        )
     sentence = re.fullmatch(r"(\d+):(\d+)", row.get("indexes_target_sentence", "").strip())
     left, right = map(int, sentence.groups()) if sentence else (0, len(text))
     left, right = min(left, start), max(right, end)

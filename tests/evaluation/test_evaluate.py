@@ -141,6 +141,8 @@ def test_bad_datasets(semconc, corpora, old, new):
     assert metrics()["spearman"] is not None
     path.write_text(clean + "bank_nn\t2\tx\tA bank.\t20:26\t0:7\n")
     assert re.search(r"uses.csv, line \d+: '20:26'", semconc.fails("evaluate", "set"))
+    path.write_text(clean + 'bank_nn\t2\tx\t"A bank, ""big""."\t2:6\t0:14\n')
+    assert "quotes around the context" in semconc.fails("evaluate", "set")
     path.write_text(clean.replace("\t", ";"))
     assert "separated by tabs" in semconc.fails("evaluate", "set")
 
