@@ -71,18 +71,13 @@ def cut_windows(start: int, end: int, size: int) -> Iterator[Window]:
 
 
 def batch_windows(windows: list[Window], budget: int, specials: int) -> Iterator[list[Window]]:
-    """Longest first, as many as fit in `budget` pieces."""
-    batch: list[Window] = []
-    used = 0
-    for window in sorted(windows, key=lambda w: w.start - w.end):
-        length = window.end - window.start + specials
-        if batch and used + length > budget:
-            yield batch
-            batch, used = [], 0
-        batch.append(window)
-        used += length
-    if batch:
-        yield batch
+    """Longest first, as many as fit in `budget` pieces even if padded to the longest."""
+    ordered = sorted(windows, key=lambda w: w.start - w.end)
+    start = 0
+    while start < len(ordered):
+        size = max(1, budget // (ordered[start].end - ordered[start].start + specials))
+        yield ordered[start : start + size]
+        start += size
 
 
 def range_means(first: np.ndarray, last: np.ndarray, columns: int) -> csr_array:

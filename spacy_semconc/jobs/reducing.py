@@ -117,11 +117,10 @@ class Reduction:
             raise SemconcError(f"The corpus {source.name} holds no documents. Check its path.")
         self.intakes = {name: self.intakes[name] for name in in_order(self.intakes)}
 
-    def require_words(self, name: str, what: str) -> Intake:
+    def require_words(self, name: str, what: str) -> None:
         intake = self.intakes.get(name)
         if intake is None or not intake.counts["tokens"]:
             raise SemconcError(f"{what} holds no words. Check its path, its files and --format.")
-        return intake
 
     def frequencies(self) -> list[pd.Series]:
         """Each corpus's word counts from the text pass. The encoder may yet mask some uses."""

@@ -19,13 +19,7 @@ from ..errors import SemconcError, some
 from ..methods import change, timeline
 from ..methods.examples import MAX_USES, typical_examples
 from ..settings import Settings, make_settings
-from ..store.store import (
-    Corpus,
-    Store,
-    StoreSpec,
-    merge_corpora,
-    merge_stores,
-)
+from ..store.store import Corpus, Store, StoreSpec, merge_corpora, merge_stores
 from .adding import Docs, reduce_docs, vectors_component
 from .annotations import publish, set_scores
 from .component import Component, scratch_folder, unpacked

@@ -12,7 +12,7 @@ from spacy_semconc import SemconcError
 from spacy_semconc.encoder import backends
 from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
-from spacy_semconc.encoder.pieces import cut_windows
+from spacy_semconc.encoder.pieces import Window, batch_windows, cut_windows
 from spacy_semconc.settings import Settings
 
 KINDS = ["bert", "roberta", "xlm-roberta", "electra", "albert", "modernbert"]
@@ -92,6 +92,15 @@ def test_windows_keep_each_piece_once_with_context(length, size):
         assert w.end - w.start == min(size, length)
         assert w.start == 7 or w.keep_start - w.start >= size // 8
         assert w.end == 7 + length or w.end - w.keep_end >= size // 8
+
+
+@given(st.lists(st.integers(1, 150)))
+def test_batches_are_sorted_and_within_the_budget(lengths):
+    batches = [
+        [w.end for w in b] for b in batch_windows([Window(0, n, 0, n) for n in lengths], 128, 2)
+    ]
+    assert [n for batch in batches for n in batch] == sorted(lengths, reverse=True)
+    assert all(len(batch) == 1 or len(batch) * (batch[0] + 2) <= 128 for batch in batches)
 
 
 @pytest.mark.parametrize("kind", KINDS[:3])
