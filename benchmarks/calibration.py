@@ -137,6 +137,7 @@ def main() -> None:
     parser.add_argument("--where", nargs=2, metavar=("FIELD", "VALUE"))
     parser.add_argument("--tokens", type=int, default=300_000)
     parser.add_argument("--most", type=int, default=4000, help="tokens taken from a document")
+    parser.add_argument("--noise", action="store_true", help="also damage one side's spelling")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     warnings.simplefilter("ignore", SemconcWarning)
@@ -149,7 +150,8 @@ def main() -> None:
     pairs = choose_pairs(source, target, rng)
     print("relabelled after encoding:", planted(source, target, pairs, encode=False))
     print("rewritten before encoding:", planted(source, target, pairs, encode=True))
-    print("noise:", noisy(source, target, rng))
+    if args.noise:
+        print("noise:", noisy(source, target, rng))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from ..errors import SemconcError
 from ..settings import Settings
 from ..store.store import Corpus
 from .blockwise import Cells, comparable_l2, pair_of, side_of
-from .significance import concentration_error, q_values, shift, shift_p
+from .significance import Error, concentration_error, moderate, q_values, shift, shift_p
 
 COLUMNS = [
     *["word", "freq_source", "freq_target", "kappa_source", "kappa_target", "change_score"],
@@ -61,35 +61,46 @@ def _batches(cells: Iterable[Cells]) -> Iterator[list[Cells]]:
         yield batch
 
 
-def concentrations(corpus: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
-    """Each word's kappa, and the error of its logarithm."""
-    columns = ["kappa", "variance", "freedom"]
-    parts = [np.zeros((0, len(columns)))]
+def concentrations(corpus: Corpus, settings: Settings) -> pd.DataFrame:
+    """Each frequent word's kappa, and the error of its logarithm."""
+    words = frequent_words(corpus, settings.min_count)
+    parts = [np.zeros((4, 0))]
     for cells in _batches(cells_of(corpus, words)):
         side = side_of(cells, 0)
         error = concentration_error(side)
-        kappa = vmf.kappa(side.l2 if corrected else side.plain_l2, cells[0][1].shape[-1])
-        parts.append(np.column_stack([kappa, error.variance, error.freedom]))
-    return pd.DataFrame(np.concatenate(parts), words, columns)
+        kappa = vmf.kappa(side.l2 if settings.corrected else side.plain_l2, cells[0][1].shape[-1])
+        parts.append(np.stack([kappa, side.freq, error.variance, error.freedom]))
+    kappa, freq, variance, freedom = np.hstack(parts)
+    return pd.DataFrame({"kappa": kappa} | vars(moderate(Error(variance, freedom), freq)), words)
+
+
+def error_of(table: pd.DataFrame) -> Error:
+    """The errors in rows of `concentrations`."""
+    return Error(table["variance"].to_numpy(), table["freedom"].to_numpy())
+
+
+def with_change_test(table: pd.DataFrame, source: Error, target: Error) -> pd.DataFrame:
+    """Error bars describe the true change, which the uncorrected score misses for rare words."""
+    change, error = table["corrected_change"].where(table["note"] == "").to_numpy(), source + target
+    return table.assign(
+        change_low=change - error.margin,
+        change_high=change + error.margin,
+        change_p=error.p_value(change),
+    )
 
 
 def _measure(source: list[Cells], target: list[Cells], corrected: bool) -> pd.DataFrame:
     width = source[0][1].shape[-1]
     first, second = side_of(source, 0), side_of(target, 0)
     l2_source, l2_target = comparable_l2(first, second), comparable_l2(second, first)
-    # Error bars describe the true change, which the uncorrected score misses for rare words.
     change = vmf.change_score(l2_source, l2_target)
     if not corrected:
         l2_source, l2_target = first.plain_l2, second.plain_l2
-    error = concentration_error(first) + concentration_error(second)
     pair = pair_of(source, target, -1)
     distance, spread = shift(pair)
     identical = np.maximum(first.plain_l2, second.plain_l2) > 1 - 10 * vmf.L2_MARGIN
-    note = np.select([identical, np.isnan(error.variance)], [IDENTICAL, FEW_DOCUMENTS], "")
+    note = np.select([identical, np.isnan(spread.variance)], [IDENTICAL, FEW_DOCUMENTS], "")
     tests = {
-        "change_low": change - error.margin,
-        "change_high": change + error.margin,
-        "change_p": error.p_value(change),
         "shift_low": np.maximum(distance - spread.margin, 0),
         "shift_high": np.maximum(distance + spread.margin, 0),
         "shift_p": shift_p(pair),
@@ -99,6 +110,7 @@ def _measure(source: list[Cells], target: list[Cells], corrected: bool) -> pd.Da
             "kappa_source": vmf.kappa(l2_source, width),
             "kappa_target": vmf.kappa(l2_target, width),
             "change_score": vmf.change_score(l2_source, l2_target),
+            "corrected_change": change,
             "shift": np.clip(distance, 0, 2),
             "apd": 1 - pair.dot,
             "mean_cosine": pair.dot / np.sqrt(pair.source.plain_l2 * pair.target.plain_l2),
@@ -116,7 +128,7 @@ def measure_cells(
 
 
 def measure(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
-    """Every measure of some words, which must have sums on both sides."""
+    """The measures of some words, which must have sums on both sides."""
     table = measure_cells(cells_of(source, words), cells_of(target, words), corrected)
     table = table.set_index(words)
     for side, corpus in (("source", source), ("target", target)):
@@ -185,6 +197,8 @@ def compare_corpora(
     frequencies = [word_counts(corpus, settings.min_count) for corpus in (source, target)]
     words = shared_words(frequencies, [source.info.counts, target.info.counts], settings, wanted)
     table = measure(source, target, words, settings.corrected)
+    errors = (error_of(concentrations(corpus, settings).loc[words]) for corpus in (source, target))
+    table = with_change_test(table, *errors)
     for test in ("change", "shift"):
         table[f"{test}_q"] = q_values(table[f"{test}_p"].to_numpy())
     tested = table[table["note"] == ""]
@@ -192,7 +206,7 @@ def compare_corpora(
     if whole_vocabulary and len(tested) >= _OFFSET_WORDS:
         offset = float(tested["change_score"].median())
         # The same, unless the scores are uncorrected and so off the middle of their intervals.
-        middle = float((tested["change_low"] + tested["change_high"]).median()) / 2
+        middle = float(tested["corrected_change"].median())
     table["verdict"] = _verdicts(table, middle)
     scores = _ordered(table, settings.corrected).rename_axis("word").reset_index()[COLUMNS]
     return Comparison(scores, offset)

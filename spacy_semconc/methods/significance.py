@@ -13,6 +13,8 @@ LEVEL = 0.95
 # The shift test weighs a block as if its uses were this much correlated, so that one long
 # document does not drown the rest. Any value gives a valid test; this one finds more than 0 or 1.
 _WITHIN_BLOCK = 0.3
+_PRIOR_WORDS = 100
+_MOST_PRIOR_FREEDOM = 20
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,28 @@ def jackknife_error(side: Side, without: np.ndarray) -> Error:
 def concentration_error(side: Side) -> Error:
     """Of the logarithm of kappa."""
     return jackknife_error(side, log_concentration(side.l2_without))
+
+
+def moderate(error: Error, freq: np.ndarray) -> Error:
+    """Shrink each word's variance towards that of words with as many uses and blocks.
+
+    This is Smyth's empirical Bayes estimate, with a trend. A variance from a few blocks is
+    noisy, and the vocabulary shows by how much variances truly differ.
+    """
+    usable = error.variance > (10 * L2_MARGIN) ** 2
+    if usable.sum() < _PRIOR_WORDS:
+        return error
+    traits = np.log(np.column_stack([np.full(len(freq), np.e), freq, error.freedom + 1]))
+    half = error.freedom[usable] / 2
+    logs = np.log(error.variance[usable]) - special.digamma(half) + np.log(half)
+    trend = traits @ np.linalg.lstsq(traits[usable], logs)[0]
+    excess = np.var(logs - trend[usable]) - special.polygamma(1, half).mean()
+    # The prior's degrees of freedom solve trigamma(d / 2) = excess.
+    grid = np.geomspace(_MOST_PRIOR_FREEDOM, 0.01, 500)
+    weight = np.interp(excess, special.polygamma(1, grid / 2), grid)
+    prior = np.exp(trend + special.digamma(weight / 2) - np.log(weight / 2))
+    freedom = error.freedom + weight
+    return Error((weight * prior + error.freedom * error.variance) / freedom, freedom)
 
 
 def _distance(dot: np.ndarray, l2_source: np.ndarray, l2_target: np.ndarray) -> np.ndarray:

@@ -15,8 +15,10 @@ from .change import (
     FEW_DOCUMENTS,
     cells_of,
     concentrations,
+    error_of,
     frequent_words,
     measure_cells,
+    with_change_test,
     word_counts,
 )
 from .significance import Error, q_values
@@ -43,15 +45,17 @@ def _positions(periods: Sequence[str]) -> np.ndarray:
 
 
 def _period(
-    corpus: Corpus,
+    period: str,
     corpora: dict[str, Corpus],
+    kappas: pd.DataFrame,
     previous: pd.Series,
     reference: pd.Series,
     words: pd.Index,
     settings: Settings,
 ) -> pd.DataFrame:
     """`previous` and `reference` name, for each word, the period to set this one against."""
-    own = words.intersection(frequent_words(corpus, settings.min_count))
+    corpus, ours = corpora[period], kappas[kappas["period"] == period].droplevel(0)
+    own = words.intersection(ours.index)
 
     def against(periods: pd.Series) -> pd.DataFrame:
         since = periods.reindex(own).dropna().sort_values(kind="stable")
@@ -63,12 +67,14 @@ def _period(
             for cells in cells_of(corpora[name], group.index)
         )
         table = measure_cells(earlier, cells_of(corpus, since.index), settings.corrected)
+        theirs = kappas.loc[pd.MultiIndex.from_arrays([since, since.index])]
+        table = with_change_test(table, error_of(theirs), error_of(ours.loc[since.index]))
         return table[_STEP].set_index(since.index).assign(shift_since=since)
 
     table = corpus.sums.words[["freq", "documents"]].reindex(words, fill_value=0)
-    table = table.join(concentrations(corpus, own, settings.corrected)).join(against(previous))
+    table = table.join(ours.drop(columns="period")).join(against(previous))
     table = table.join(against(reference)[list(_DRIFT)].rename(columns=_DRIFT))
-    margin = Error(table["variance"].to_numpy(), table["freedom"].to_numpy()).margin
+    margin = error_of(table).margin
     with np.errstate(over="ignore"):
         low, high = (table["kappa"] * np.exp(sign * margin) for sign in (-1, 1))
     note = np.select([table["kappa"].isna(), np.isnan(margin)], ["too few uses", FEW_DOCUMENTS], "")
@@ -127,8 +133,11 @@ def trace(
     if reference is not None:
         first[words.isin(frequent_words(corpora[reference], settings.min_count))] = reference
     tables = []
-    for name, corpus in corpora.items():
-        table = _period(corpus, corpora, previous, first[first != name], words, settings)
+    kappas = pd.concat(
+        {k: concentrations(v, settings).assign(period=k) for k, v in corpora.items()}
+    )
+    for name in periods:
+        table = _period(name, corpora, kappas, previous, first[first != name], words, settings)
         tables.append(table.assign(period=name))
         previous[table["kappa"].notna()] = name
         if reference is None:

@@ -15,8 +15,7 @@ from .annotations import VALUES
 
 
 def kappas(corpus: Corpus, settings: Settings) -> pd.Series:
-    words = change.frequent_words(corpus, settings.min_count)
-    return change.concentrations(corpus, words, settings.corrected)["kappa"]
+    return change.concentrations(corpus, settings)["kappa"]
 
 
 def _scoring(settings: Settings) -> str:

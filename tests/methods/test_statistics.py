@@ -8,7 +8,14 @@ from scipy import stats
 
 from spacy_semconc import vmf
 from spacy_semconc.methods.blockwise import comparable_l2, pair_of, side_of
-from spacy_semconc.methods.significance import concentration_error, q_values, shift, shift_p
+from spacy_semconc.methods.significance import (
+    Error,
+    concentration_error,
+    moderate,
+    q_values,
+    shift,
+    shift_p,
+)
 
 WIDTH = 48
 
@@ -142,6 +149,23 @@ def test_each_test_finds_its_kind_of_change():
     score, error = change_test(broadened)
     assert (score < 0).all() and (q_values(error.p_value(score)) < 0.05).mean() > 0.9
     assert (shift_p(broadened) < 0.05).mean() < 0.12
+
+
+def test_moderation_recovers_the_prior_of_a_known_model():
+    rng = np.random.default_rng(0)
+    freq, freedom = rng.uniform(11, 500, 20_000), rng.integers(2, 20, 20_000).astype(float)
+    typical = 1 / freq
+    true = typical * 8 / rng.chisquare(8, len(freq))
+    seen = true * rng.chisquare(freedom) / freedom
+    found = moderate(Error(np.append(seen, np.nan), np.append(freedom, 2)), np.append(freq, 11))
+    assert np.isnan(found.variance[-1])
+    np.testing.assert_allclose(found.freedom[:-1], freedom + 8, atol=0.7)
+    posterior = (8 * typical + freedom * seen) / (8 + freedom)
+    np.testing.assert_allclose(found.variance[:-1], posterior, rtol=0.1)
+    p = found.p_value(np.append(rng.normal(size=len(freq)) * np.sqrt(true), 0))[:-1]
+    assert stats.kstest(p, "uniform").pvalue > 0.01
+    few = Error(seen[:50], freedom[:50])
+    assert moderate(few, freq[:50]) is few
 
 
 def test_two_blocks_give_no_error_bar():
