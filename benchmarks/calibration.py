@@ -114,17 +114,12 @@ def planted(source: list[Doc], target: list[Doc], pairs: dict[str, str], encode:
     return row
 
 
-def noisy(source: list[Doc], target: list[Doc], rng: random.Random) -> dict:
-    """One side as if badly scanned: a wrong letter in one word of 20. No meaning differs."""
-
-    def misread(word: str) -> str:
-        if not word.isalpha() or rng.random() > 0.05:
-            return word
-        place = rng.randrange(len(word))
-        return word[:place] + rng.choice("ceilnr") + word[place + 1 :]
-
-    scores = compare(source, [rewrite(d, [misread(t.text) for t in d], True) for d in target])
+def restyled(source: list[Doc], target: list[Doc]) -> dict:
+    """One side in short sentences: every comma a full stop. No word's meaning differs."""
+    docs = [rewrite(d, ["." if t.text in ",;" else t.text for t in d], True) for d in target]
+    scores = compare(source, docs)
     return {
+        "words": len(scores),
         "offset": scores.attrs["offset"],
         "against zero": (scores["change_q"] < 0.05).sum(),
         "against zero and the offset": scores["verdict"].isin(["broader", "narrower"]).sum(),
@@ -137,7 +132,7 @@ def main() -> None:
     parser.add_argument("--where", nargs=2, metavar=("FIELD", "VALUE"))
     parser.add_argument("--tokens", type=int, default=300_000)
     parser.add_argument("--most", type=int, default=4000, help="tokens taken from a document")
-    parser.add_argument("--noise", action="store_true", help="also damage one side's spelling")
+    parser.add_argument("--restyle", action="store_true", help="also cut one side's sentences")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     warnings.simplefilter("ignore", SemconcWarning)
@@ -150,8 +145,8 @@ def main() -> None:
     pairs = choose_pairs(source, target, rng)
     print("relabelled after encoding:", planted(source, target, pairs, encode=False))
     print("rewritten before encoding:", planted(source, target, pairs, encode=True))
-    if args.noise:
-        print("noise:", noisy(source, target, rng))
+    if args.restyle:
+        print("restyled:", restyled(source, target))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@
 
 The text is State of the Union addresses, tokenised, a sentence a line and without repeated
 sentences, so that every contestant encodes the same. Ours are timed as whole processes. Peers
-are timed without start-up, which favours them. Run nothing else meanwhile. Needs Linux or macOS.
+are timed without start-up, which favours them. A peak of memory is never under this script's own,
+about 0.8 GB. Run nothing else meanwhile. Needs Linux or macOS.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from spacy_semconc.settings import DEFAULTS
 
 HERE = Path(__file__).resolve().parent
 PEERS = ["sorted_bf16", "authors", "spacy_transformers"]
-OURS = ["command", "command_paper", "pipeline", "project"]
+OURS = ["command", "pipeline", "project"]
 
 
 def write_corpora(folder: Path, words: int) -> tuple[list[str], int]:
@@ -55,8 +56,8 @@ def arguments(name: str, model: str, files: list[str], folder: Path) -> list[str
         values["read_options"] = " --format tokenized"
         overrides = [text for key, value in values.items() for text in (f"--vars.{key}", value)]
         return ["-m", "spacy", "project", "run", "all", ".", *overrides]
-    if name.startswith("command"):
-        return compare + ["--paper"] * (name == "command_paper")
+    if name == "command":
+        return compare
     return [str(HERE / "peers.py"), name, model, *files]
 
 
