@@ -11,7 +11,7 @@ from .blockwise import Pair, Side, ratio
 
 LEVEL = 0.95
 # The shift test weighs a block as if its uses were this much correlated, so that one long
-# document does not drown the rest. Any value gives a valid test; this one finds more than 0 or 1.
+# document does not drown the rest. On planted words, it found more than a weight of 0 did.
 _WITHIN_BLOCK = 0.3
 _PRIOR_WORDS = 100
 _MOST_PRIOR_FREEDOM = 20
