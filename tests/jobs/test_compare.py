@@ -274,12 +274,16 @@ def test_an_unknown_hub_model_is_one_message(semconc, corpora, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def ctrl_c():
+    raise KeyboardInterrupt  # Not by SIGINT, which background jobs ignore.
+
+
+@pytest.mark.parametrize("stop", [ctrl_c, lambda: signal.raise_signal(signal.SIGTERM)])
 def test_an_interrupted_run_keeps_earlier_output(semconc, corpora, monkeypatch, stop):
     semconc("compare", *corpora)
     before = snapshot("output")
 
-    monkeypatch.setattr(Reducer, "finish", lambda _: signal.raise_signal(stop))
+    monkeypatch.setattr(Reducer, "finish", lambda _: stop())
     semconc("compare", *reversed(corpora), status=130)
     assert snapshot("output") == before
 
