@@ -112,3 +112,11 @@ def open_text(path: Path, encoding: str, advise: bool = True) -> Iterator[IO[str
     except UNREADABLE as error:
         cause = getattr(error, "strerror", None) or error
         raise SemconcError(f"Cannot read {path}: {cause}. Check its path and contents.") from error
+
+
+def filled_lines(path: Path, encoding: str) -> Iterator[tuple[int, str, str]]:
+    """Each line that is not blank, with its number and its place for messages."""
+    with open_text(path, encoding) as file:
+        for number, line in enumerate(file, 1):
+            if line.strip():
+                yield number, f"{path}, line {number}", line

@@ -17,7 +17,7 @@ from ..errors import SemconcError, some
 from ..settings import Settings
 from .demo import DEMO_PERIODS, read_addresses
 from .documents import lay_out, metadata
-from .files import UNREADABLE, CorpusFile, find_files, open_file, open_text
+from .files import UNREADABLE, CorpusFile, filled_lines, find_files, open_file, open_text
 from .normal import tidy
 
 Record = tuple[str, dict[str, Any]]
@@ -45,29 +45,25 @@ def _flatten(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 def _json_records(file: CorpusFile, settings: Settings) -> Iterator[Record]:
-    with open_text(file.path, settings.encoding) as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
-            where = f"{file.path}, line {number}"
-            try:
-                row = json.loads(line)
-            except (ValueError, RecursionError) as error:
-                cause = getattr(error, "msg", "too deep or too long")
-                raise SemconcError(
-                    f"{where} is not JSON ({cause}). Each line must be one whole object, such as "
-                    '{"text": "..."}.'
-                ) from None
-            fields = row if isinstance(row, dict) else {}
-            text = fields.pop(settings.text_field, None)
-            if not isinstance(text, str):
-                raise SemconcError(
-                    f"{where} has no text in a field '{settings.text_field}'. Its other fields: "
-                    f"{some(fields) or 'none'}. Add the text, or name its field with --text-field."
-                )
-            meta = dict(_flatten(fields))
-            _checked("".join(map(str, [*meta, *meta.values()])), where)
-            yield _checked(text, where), {"id": f"{file.name}:{number}"} | meta
+    for number, where, line in filled_lines(file.path, settings.encoding):
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "too deep or too long")
+            raise SemconcError(
+                f"{where} is not JSON ({cause}). Each line must be one whole object, such as "
+                '{"text": "..."}.'
+            ) from None
+        fields = row if isinstance(row, dict) else {}
+        text = fields.pop(settings.text_field, None)
+        if not isinstance(text, str):
+            raise SemconcError(
+                f"{where} has no text in a field '{settings.text_field}'. Its other fields: "
+                f"{some(fields) or 'none'}. Add the text, or name its field with --text-field."
+            )
+        meta = dict(_flatten(fields))
+        _checked("".join(map(str, [*meta, *meta.values()])), where)
+        yield _checked(text, where), {"id": f"{file.name}:{number}"} | meta
 
 
 def _text_record(file: CorpusFile, settings: Settings) -> Record:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import entropy
 
-from ..corpus.files import open_text
+from ..corpus.files import filled_lines, open_text
 from ..corpus.groups import in_order
 from ..errors import SemconcError, logger, some
 
@@ -155,9 +155,8 @@ def _semeval_gold(root: Path, encoding: str) -> pd.DataFrame:
     gold: dict[str, dict[str, float]] = {}
     for name in ("graded", "binary"):
         if (path := root / "truth" / f"{name}.txt").is_file():
-            with open_text(path, encoding) as file:
-                rows = [(f"{path}, line {n}", line.split()) for n, line in enumerate(file, 1)]
-            gold[name] = {r[0]: _number(" ".join(r[1:]) or "?", where) for where, r in rows if r}
+            rows = [(where, line.split()) for _, where, line in filled_lines(path, encoding)]
+            gold[name] = {r[0]: _number(" ".join(r[1:]) or "?", where) for where, r in rows}
             if unknown := [word for word in gold[name] if word not in words]:
                 raise SemconcError(f"{path} has words that targets.txt lacks: {some(unknown)}.")
     return _gold(words, gold)
@@ -165,20 +164,16 @@ def _semeval_gold(root: Path, encoding: str) -> pd.DataFrame:
 
 def _listed_usages(root: Path, side: int, encoding: str) -> Iterator[Usage]:
     path = min(root.glob(f"usages_corpus{side + 1}.jsonl*"))
-    with open_text(path, encoding) as file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            where = f"{path}, line {number}"
-            try:
-                row = json.loads(line)
-                word, text, spans = row["lemma"], row["text"], [f"{a}:{b}" for a, b in row["spans"]]
-            except (ValueError, KeyError, TypeError):
-                raise SemconcError(
-                    f"{where} is not a JSON object with lemma, text and spans."
-                ) from None
-            for span in spans:
-                yield Usage(word, side, text, *_span(span, len(text), where))
+    for _, where, line in filled_lines(path, encoding):
+        try:
+            row = json.loads(line)
+            word, text, spans = row["lemma"], row["text"], [f"{a}:{b}" for a, b in row["spans"]]
+        except (ValueError, KeyError, TypeError):
+            raise SemconcError(
+                f"{where} is not a JSON object with lemma, text and spans."
+            ) from None
+        for span in spans:
+            yield Usage(word, side, text, *_span(span, len(text), where))
 
 
 def _lines(folder: Path, encoding: str) -> Iterator[list[str]]:

@@ -7,18 +7,15 @@ from typing import Any
 import pandas as pd
 
 from ..errors import SemconcError, SemconcWarning, some
-from ..jobs.output import running, write_json, write_tsv
+from ..jobs.output import SIDES, running, write_json, write_tsv
 from ..methods import change
 from ..settings import PAPER, make_settings
 from .datasets import read_dataset
 from .metrics import agreement, measures
 from .uses import sample, to_documents
 
-SIDES = ("source", "target")
 # The paper evaluates with the cased model, and scores every target, however many pieces it has.
 _PAPER = PAPER | {"model": "google-bert/bert-large-cased", "simple_words": False}
-# A benchmark's uses are given: each counts, and a word is scored if a pair of them exists.
-_GIVEN = {"keep_repeats": True, "min_count": 2}
 
 
 def evaluate(
@@ -32,8 +29,9 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score a benchmark's words, set them against its gold values, and return metrics.json."""
     settings = make_settings(options, _PAPER)
-    unset = {k: v for k, v in _GIVEN.items() if k not in options}
-    settings = settings.model_copy(update=unset | {"keep_repeats": True, "unit": None})
+    # A benchmark's uses are given: each counts, and a word is scored if a pair of them exists.
+    least = settings.min_count if "min_count" in options else 2
+    settings = settings.model_copy(update={"min_count": least, "keep_repeats": True, "unit": None})
     if max_uses is not None and max_uses < 2:
         raise SemconcError("--max-uses must be 2 or more.")
     groups = (None if group is None else str(group) for group in (source, target))

@@ -13,10 +13,8 @@ from ..errors import SemconcError, some
 from ..methods import change
 from ..settings import make_settings
 from ..store.store import Corpus, Store, StoreSpec, side_by_side
-from .output import STORES, Run, running, write_tsv
+from .output import SIDES, STORES, Run, running, write_tsv
 from .stores import adopt, grouping, only_corpus, open_store
-
-SIDES = ("source", "target")
 
 
 def _no_such_group(value: str, what: str, names: list[str]) -> SemconcError:

@@ -21,7 +21,8 @@ from ..store.text import REPEAT_COLUMNS
 from .reducing import Reduction
 
 RUN = "run.json"
-STORES = {side: f"{side}.semconc" for side in ("source", "target", "periods")}
+SIDES = ("source", "target")
+STORES = {side: f"{side}.semconc" for side in (*SIDES, "periods")}
 _LIBRARIES = ("spacy", "torch", "transformers", "tokenizers", "numpy", "scipy")
 
 
