@@ -1,8 +1,9 @@
-title: "Semantic change between two corpora"
+title: "Semantic change, grammaticalization and word difficulty"
 description: >
   `all` takes two corpora from raw text through DocBins to scores. To run your own, change
   `vars` here, or on the command line: `spacy project run all . --vars.source path/to/old`.
-  `evaluate` tests the measures on a benchmark that you download (see `assets`).
+  `evaluation` tests the measures on a benchmark that you download (see `assets`).
+  `deverbal` and `learners` take `vars.corpus` through DocBins, and need en_core_web_sm.
 
 vars:
   # Text or JSON Lines files, or folders of them. demo:old and demo:new are State of the Union
@@ -17,6 +18,9 @@ vars:
   options: ""
   output: "output/compare"
   dataset: "assets/dwug_en"
+  # For the workflows `deverbal` and `learners`.
+  corpus: "demo:all"
+  responses: "assets/responses.csv"
 
 directories: ["assets", "corpus", "output"]
 
@@ -26,6 +30,10 @@ assets:
       DWUG EN (Schlechtweg et al. 2021), or another word usage graph dataset, from the University
       of Stuttgart's Word Usage Graphs page. The SemEval-2020 Task 1 data (Schlechtweg et al.
       2020) serves as well. Unpack it here, or set vars.dataset.
+  - dest: "assets/responses.csv"
+    description: >
+      Your learners' answers (docs/difficulty.md). For a trial, the word complexity ratings of
+      Maddela and Xu (2018) can stand in for them.
 
 workflows:
   all:
@@ -33,6 +41,12 @@ workflows:
     - compare
   evaluation:
     - evaluate
+  deverbal:
+    - docbin
+    - grammaticalize
+  learners:
+    - docbin
+    - difficulty
 
 commands:
   - name: docbins
@@ -59,3 +73,26 @@ commands:
       - 'python -m spacy_semconc evaluate "${vars.dataset}" -o output/evaluate --config "${vars.config}" ${vars.options}'
     deps: ["${vars.dataset}", "${vars.config}"]
     outputs: ["output/evaluate/metrics.json"]
+
+  - name: docbin
+    help: "Tokenise one corpus into DocBins. The analyses parse or lemmatise what they need."
+    script:
+      - 'python -m spacy_semconc docbin "${vars.corpus}" -o corpus/whole --config "${vars.config}" ${vars.read_options}'
+    outputs: ["corpus/whole"]
+    no_skip: true
+
+  - name: grammaticalize
+    help: "Score how far the deverbal prepositions have become prepositions"
+    script:
+      - 'python -m spacy_semconc grammaticalize corpus/whole -o output/grammaticalize --config configs/grammaticalization.cfg ${vars.options}'
+    deps: ["corpus/whole", "configs/grammaticalization.cfg"]
+    outputs: ["output/grammaticalize/grammaticalization.tsv"]
+    no_skip: true
+
+  - name: difficulty
+    help: "Fit learners' answers, and score how hard every word is"
+    script:
+      - 'python -m spacy_semconc difficulty corpus/whole "${vars.responses}" -o output/difficulty --config configs/difficulty.cfg ${vars.options}'
+    deps: ["corpus/whole", "${vars.responses}", "configs/difficulty.cfg"]
+    outputs: ["output/difficulty/difficulty.tsv"]
+    no_skip: true

@@ -15,11 +15,17 @@ _JOBS = {
     "compare": "jobs.compare",
     "demo": "jobs.compare",
     "docbin": "jobs.docbin",
+    "difficulty": "jobs.difficulty",
+    "download": "jobs.download",
     "evaluate": "evaluation.run",
     "examples": "jobs.examples",
+    "grammaticalize": "jobs.grammaticalize",
     "merge": "jobs.stores",
+    "open_report": "report.notebook",
+    "render": "report.notebook",
     "reduce": "jobs.stores",
     "timeline": "jobs.timeline",
+    "unknown": "jobs.difficulty",
 }
 
 __all__ = ["SemconcError", "SemconcWarning"]

@@ -1,11 +1,11 @@
 """Every setting, its default and its help text: shared by commands, configs and components."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from .errors import SemconcError
 
@@ -17,14 +17,23 @@ def _check_layer(layer: int | str) -> int | str:
 
 
 def _check_device(device: str) -> str:
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
-        raise ValueError("give auto, cpu, cuda or cuda:N")
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise ValueError("give auto, cpu, mps, cuda or cuda:N")
     return device
 
 
 Layer = Annotated[int | str, AfterValidator(_check_layer)]
 Key = Literal["lower", "text", "lemma", "lemma_pos"]
-Format = Literal["auto", "text", "tokenized", "jsonl", "docbin"]
+Format = Literal[
+    "auto", "text", "tokenized", "tagged", "coha", "jsonl", "table", "conllu", "vrt", "docbin"
+]
+# One value will do for a list of one.
+_LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value)
+File = Annotated[Path, AfterValidator(Path.expanduser)]
+# A file that lists them or, in Python and in configs, a list.
+Words = tuple[str, ...] | File
+# With commas between them, or a list.
+Names = Annotated[str, BeforeValidator(lambda x: ",".join(x) if isinstance(x, list | tuple) else x)]
 
 
 def _setting(default: Any, description: str, **limits: Any) -> Any:
@@ -38,7 +47,15 @@ class Settings(BaseModel):
         "auto", "auto goes by file name; tokenized is one sentence a line, split at spaces"
     )
     encoding: str = _setting("utf-8-sig", "encoding of the corpus, such as cp1252")
-    text_field: str = _setting("text", "the field of JSON Lines that holds the text")
+    table_encoding: str | None = _setting(None, "of responses and --metadata, if not --encoding")
+    text_field: str = _setting("text", "the field or column that holds the text")
+    columns: str | None = _setting(None, "a VRT file's attributes, such as word,pos,lemma")
+    metadata: File | None = _setting(None, "a table with a row of fields for each document")
+    metadata_key: str | None = _setting(None, "its column that names the documents")
+    pattern: str | None = _setting(None, "fields from file names, as in {genre}_{year}_*")
+    where: Annotated[tuple[str, ...], _LISTED] = _setting(
+        (), "read only these documents, as in genre=fic,mag or year=1810-1860; may be repeated"
+    )
     lang: str = _setting("en", "language code of the spaCy tokenizer")
     pipeline: str | None = _setting(None, "a spaCy pipeline, for its sentences, lemmas and tags")
 
@@ -49,25 +66,71 @@ class Settings(BaseModel):
     )
     standardize: bool = _setting(True, "standardise each dimension for shift and apd")
     normalize: bool = _setting(True, "show the encoder one normal form of the text")
-    precision: Literal["auto", "fp32", "bf16"] = _setting(
-        "auto", "auto is bf16 where the hardware has it"
+    precision: Literal["auto", "float", "fp32", "bf16", "int8"] = _setting(
+        "auto", "float is bf16 where the hardware has it; auto is int8 where that is harmless too"
     )
-    device: Annotated[str, AfterValidator(_check_device)] = _setting("auto", "cpu, cuda or cuda:N")
+    device: Annotated[str, AfterValidator(_check_device)] = _setting(
+        "auto", "cpu, mps, cuda or cuda:N"
+    )
+    check_language: bool = _setting(True, "refuse an English-only model on another language")
 
     key: Key = _setting("lower", "what counts as one word")
     simple_words: bool = _setting(False, "count only alphabetic words of one piece")
     keep_repeats: bool = _setting(False, "count a repeated sentence every time")
     unit: str | None = _setting(None, "field whose values, not documents, are independent units")
-    targets: Path | None = _setting(None, "file of words and phrases to score, one a line")
+    targets: File | None = _setting(None, "file of words and phrases to score, one a line")
     seed: int = _setting(0, "seed for dealing units into blocks and for samples", ge=0, lt=2**63)
 
     min_count: int = _setting(11, "uses that a word needs on each side", ge=2)
     corrected: bool = _setting(True, "correct kappa for sample size")
-    exclude: Path | None = _setting(None, "file whose words are not scored, such as essay prompts")
+    exclude: File | None = _setting(None, "file whose words are not scored, such as essay prompts")
+
+    candidates: Words | None = _setting(None, "file of words and phrases, in place of the paper's")
+    labels: Names | None = _setting(None, "dependency labels to tag, such as prep,advcl; * is any")
+    function_words: Words | None = _setting(None, "file of words, in place of the 52 prepositions")
+    content_words: Words | None = _setting(None, "file of words, in place of the 200 verbs")
+    vectors: File | None = _setting(None, "word2vec file of an earlier run, or a folder of them")
+    seeds: int = _setting(3, "word2vec runs to average", ge=1, le=100)
+    repeatable: bool = _setting(False, "one thread for each run, so that it repeats exactly")
+    min_uses: int = _setting(30, "tagged uses that a candidate needs", ge=5)
+    min_tokens: int = _setting(500_000, "tokens that a corpus or period needs", ge=0)
+    inverse_kappa: bool | None = _setting(None, "also encode the tagged uses; on with --model")
+
+    sheet: str | None = _setting(None, "the sheet that holds the answers")
+    ignore_columns: Names | None = _setting(None, "columns that are no words, such as Class,Total")
+    answer_key: str | None = _setting(None, "the right choices: a file, a sheet or a row's name")
+    scale: str | None = _setting(None, "the range of ratings, such as 1-6")
+    known: Literal["high", "low"] | None = _setting(None, "the end of the scale that means known")
+    blank: Literal["skip", "wrong"] = _setting("skip", "what an empty cell means")
+    missing: str | None = _setting(None, "other marks for a word that was not asked, such as -1")
+    projection: Literal["auto", "identity", "plane"] = _setting(
+        "auto", "the paper's A for adjusted_freq; auto is the better on validation words"
+    )
+    guarded: bool = _setting(True, "count every use unless a radius helps on validation words")
+    learn_centres: bool = _setting(False, "let each tested word's centre move")
+    learner_radii: bool = _setting(False, "give each learner a radius")
+    domain: str | None = _setting(None, "also evaluate on these documents alone: genre=news")
+    sample: int = _setting(200, "uses of a word to encode; counts are scaled back", ge=10)
+
+    text: bool = _setting(True, "keep the corpus's sentences in stores, tables and the report")
+    workers: int | None = _setting(None, "run on a local Dask cluster of N processes", ge=1, le=512)
+    scheduler: str | None = _setting(None, "run on the Dask cluster at this address")
 
 
 DEFAULTS = Settings()
 
+# What decides which documents a path gives, and with which fields.
+FILES = (
+    "format",
+    "encoding",
+    "table_encoding",
+    "text_field",
+    "columns",
+    "metadata",
+    "metadata_key",
+    "pattern",
+    "where",
+)
 # The settings that each component takes.
 ENCODER = ("model", "layer", "shift_layer", "standardize", "normalize", "precision", "device")
 AGGREGATOR = (
@@ -80,9 +143,17 @@ AGGREGATOR = (
     "corrected",
 )
 
+GRAMMATICALIZATION = (
+    *("candidates", "labels", "function_words", "content_words", "vectors", "seeds"),
+    *("repeatable", "min_uses", "min_tokens", "inverse_kappa"),
+)
+RESPONSES = ("sheet", "ignore_columns", "answer_key", "scale", "known", "blank", "missing")
+DIFFICULTY = ("projection", "guarded", "learn_centres", "learner_radii", "domain", "sample")
+
 PAPER: dict[str, Any] = {
     "model": "google-bert/bert-large-uncased",
     "layer": -1,
+    "precision": "float",
     "standardize": False,
     "normalize": False,
     "simple_words": True,
@@ -142,3 +213,10 @@ def make_settings(options: Mapping[str, Any], paper: Mapping[str, Any] = PAPER) 
             raise SemconcError(f"There is no setting '{name}'. Choose from: {known}.") from None
         cause = first["msg"].removeprefix("Value error, ")
         raise SemconcError(f"{flag(name)} cannot be {first['input']!r}: {cause}.") from None
+
+
+def only(options: Mapping[str, Any], names: Sequence[str], function: str) -> None:
+    if unknown := [name for name in options if name not in names]:
+        raise SemconcError(
+            f"{function}() has no option '{unknown[0]}'. It takes: {', '.join(names)}."
+        )

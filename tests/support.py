@@ -83,7 +83,11 @@ class Command:
         self.defaults = [text for name, value in options.items() for text in (f"--{name}", value)]
 
     def __call__(self, command, *arguments, status=0):
-        defaults = [] if command in ("examples", "merge", "docbin") else self.defaults
+        defaults = (
+            []
+            if command in ("examples", "merge", "docbin", "grammaticalize", "unknown", "download")
+            else self.defaults
+        )
         self.capsys.readouterr()
         code = main([command, *defaults, *map(str, arguments)])
         printed = self.capsys.readouterr()
@@ -135,3 +139,43 @@ def plain_uses(folder, texts, layers=(-1,)):
 def plain_l2(uses, corrected):
     """The mean dot product of all pairs of uses, or of those in different documents."""
     return np.mean([x @ y for a, x, _ in uses for b, y, _ in uses if a != b or not corrected])
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text("utf-8"))
+
+
+def deverbal_documents(seed=0, count=12, sentences=60):
+    """English that the real parser gets right, with three candidates in two roles."""
+    rng = random.Random(seed)
+
+    def phrase():
+        return f"the {rng.choice(OTHERS)} {rng.choice(NOUNS)}"
+
+    def sentence():
+        link = rng.choice(["during", "according to", "following", "in", "on", "with", "after"])
+        verb, role = rng.choice(VERBS), rng.random()
+        if role < 0.1:
+            return f"He was following {phrase()} and {phrase()}."
+        if role < 0.15:
+            return f"She {verb} {phrase()} two years ago."
+        if role < 0.5:
+            return f"{link.capitalize()} {phrase()}, we {verb} {phrase()}."
+        return f"They {verb} {phrase()} {link} {phrase()}."
+
+    return ["\n".join(sentence() for _ in range(sentences)) for _ in range(count)]
+
+
+TESTED = [*NOUNS, *OTHERS, "see", "take", "find", "cross", "need", "unicorn"]
+
+
+def write_responses(path, words=TESTED, learners=12):
+    """The first words are the easiest, and the last learner knows them all."""
+    rng = random.Random(0)
+    rows = [
+        (f"L{j}", word, int(j == learners - 1 or rng.random() < 0.6 + j / 30 - i / len(words) / 2))
+        for j in range(learners)
+        for i, word in enumerate(words)
+    ]
+    pd.DataFrame(rows, columns=["learner", "word", "correct"]).to_csv(path, index=False)
+    return path

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, make_documents, write_jsonl
+from support import ROOT, deverbal_documents, make_documents, write_jsonl, write_responses
 
 from spacy_semconc.cli.main import main
 from spacy_semconc.corpus.demo import DEMO_PERIODS
@@ -38,6 +38,17 @@ def workplace(tmp_path, monkeypatch, toy):
     write_jsonl("essays.jsonl", make_documents(2, 24), **fields)
     Path("targets.txt").write_text("plane\nbank\n")
     Path("prompts.txt").write_text("Is money needed?\n")
+    write_jsonl("deverbal.jsonl", deverbal_documents(count=6))
+    write_responses("responses.csv")
+    for number, text in enumerate(make_documents(3, 24)):
+        level = ["XX_1", "A2_0", "XX_1", "B1_2"][number // 2 % 4]
+        group, topic = "ENS" if level == "XX_1" else "JPN", ["PTJ0", "SMK0"][number % 2]
+        Path("icnale", group).mkdir(parents=True, exist_ok=True)
+        name = f"icnale/{group}/W_{group}_{topic}_{number // 2:03}_{level}.txt"
+        Path(name).write_text(text, "utf-8-sig", newline="\r\n")
+    Path("writers.csv").write_text(
+        "Student;Age\n" + "".join(f"{i:03};{17 + i}\n" for i in range(12))
+    )
     shutil.copytree(ROOT / "configs", "configs")
 
 

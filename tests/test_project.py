@@ -4,8 +4,18 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
+import spacy
 import yaml
-from support import ROOT, python, read_tsv, same_scores, write_jsonl
+from support import (
+    ROOT,
+    deverbal_documents,
+    python,
+    read_tsv,
+    same_scores,
+    write_jsonl,
+    write_responses,
+)
 
 import spacy_semconc
 from spacy_semconc.cli.arguments import make_parser
@@ -20,6 +30,29 @@ def test_the_project_takes_raw_text_to_scores(corpora, options):
     python("-m", "spacy", "project", "run", "all", ".", *values, "--vars.options", flags)
     assert any(Path("corpus/source").glob("*.spacy"))
     same_scores(read_tsv("output/compare/scores.tsv"), spacy_semconc.compare(*corpora, **options))
+
+
+@pytest.mark.parametrize(
+    ("workflow", "table"),
+    [("deverbal", "grammaticalize/grammaticalization"), ("learners", "difficulty/difficulty")],
+)
+def test_the_other_workflows_start_from_docbins(corpora, options, old, workflow, table):
+    shutil.copy(ROOT / "project.yml", ".")
+    shutil.copytree(ROOT / "configs", "configs")
+    write_jsonl("corpus.jsonl", old + deverbal_documents(count=6))
+    flags = " --min-tokens 0" if workflow == "deverbal" else f" --model {options['model']}"
+    values = ["--vars.corpus", "corpus.jsonl", "--vars.responses", write_responses("a.csv")]
+    python("-m", "spacy", "project", "run", workflow, ".", *values, "--vars.options", flags)
+    assert read_tsv(f"output/{table}.tsv").set_index("word").at["during", "freq"] > 30
+
+
+@pytest.mark.parametrize("name", ["grammaticalization", "difficulty"])
+def test_the_configs_make_pipelines(name):
+    config = spacy.util.load_config(ROOT / "configs" / f"{name}.cfg")
+    nlp = spacy.util.load_model_from_config(config, auto_fill=True)
+    with nlp.select_pipes(disable=[x for x in nlp.pipe_names if x == "semconc_vectors"]):
+        doc = nlp("The mice slept during the storms.")
+    assert doc[1].lemma_ == "mouse" and (doc[3]._.deverbal == "during") == (name != "difficulty")
 
 
 def test_the_evaluation_workflow_is_a_valid_command():

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from typing import Any, Literal, get_args, get_origin
 
 from .. import __version__
-from ..settings import ENCODER, Settings, flag
+from ..settings import DIFFICULTY, ENCODER, FILES, GRAMMATICALIZATION, RESPONSES, Settings, flag
 
-_READING = ("format", "encoding", "text_field", "lang", "pipeline")
+_READING = (*FILES, "lang", "pipeline")
+_ENCODING = (*ENCODER, "check_language")
+_RUNNING = ("text", "workers", "scheduler")
 _COUNTING = ("key", "simple_words", "keep_repeats", "unit", "targets", "seed")
 _SCORING = ("min_count", "corrected", "exclude")
-_CORPUS = "a text, JSON Lines or .spacy file, or a folder of them"
+_CORPUS = "a file, folder or zip of text, tables, CoNLL-U, VRT or DocBins"
 
 
 def _settings(parser: ArgumentParser, title: str, names: Iterable[str]) -> None:
@@ -19,10 +21,14 @@ def _settings(parser: ArgumentParser, title: str, names: Iterable[str]) -> None:
         field = Settings.model_fields[name]
         how: dict[str, Any] = {"metavar": name.rpartition("_")[2].upper()}
         default = field.default
-        if field.annotation is bool:
-            how, default = {"action": BooleanOptionalAction}, "on" if default else "off"
-        elif get_origin(field.annotation) is Literal:
-            how = {"choices": get_args(field.annotation)}
+        kinds = [field.annotation, *get_args(field.annotation)]
+        if bool in kinds:
+            how = {"action": BooleanOptionalAction}
+            default = {True: "on", False: "off"}.get(default)
+        elif literals := [kind for kind in kinds if get_origin(kind) is Literal]:
+            how = {"choices": get_args(literals[0])}
+        elif default == ():
+            how, default = {"action": "append", "metavar": "FIELD=VALUES"}, None
         note = "" if default is None else f" (default: {default})"
         group.add_argument(flag(name), help=f"{field.description}{note}", **how)
 
@@ -36,13 +42,14 @@ def _presets(parser: ArgumentParser) -> None:
     )
 
 
-def _analysis(parser: ArgumentParser, scoring: bool = True) -> None:
+def _analysis(parser: ArgumentParser, **groups: Iterable[str]) -> None:
     _presets(parser)
-    _settings(parser, "reading", _READING)
-    _settings(parser, "encoding", ENCODER)
-    _settings(parser, "counting", _COUNTING)
-    if scoring:
-        _settings(parser, "scoring", _SCORING)
+    parser.add_argument(
+        "--dry-run", action="store_true", help="count what would be read, and estimate the time"
+    )
+    usual = {"reading": _READING, "encoding": _ENCODING, "counting": _COUNTING, "scoring": _SCORING}
+    for title, names in (usual | groups | {"running": _RUNNING}).items():
+        _settings(parser, title, names)
 
 
 def _groups(parser: ArgumentParser) -> None:
@@ -83,13 +90,14 @@ def make_parser(prog: str) -> ArgumentParser:
     parser.add_argument("first", metavar="SOURCE", help=f"{_CORPUS}; or a store")
     parser.add_argument("second", metavar="TARGET", nargs="?", help="the same; not with --by")
     _groups(parser)
-    _sides(parser, "value of that field")
+    _sides(parser, "values of that field: one, a list, a range such as 1810-1860, or a glob")
     _analysis(parser)
 
     parser = command("examples", "show the sentences that set a word apart", None)
-    parser.add_argument("output", metavar="OUT", help="the output folder of compare or timeline")
+    parser.add_argument("output", metavar="OUT", help="the output folder of an analysis")
     parser.add_argument("word", metavar="WORD")
     parser.add_argument("--corpus", help="source, target or a period (default: the broader side)")
+    parser.add_argument("--dwug", metavar="FILE", help="also write a DWUG uses.csv, to annotate")
     parser.add_argument("--against", help="in a timeline, the period to set it against")
     parser.add_argument("-n", type=int, help="how many (default: 10)")
     parser.add_argument(
@@ -112,16 +120,51 @@ def make_parser(prog: str) -> ArgumentParser:
     )
     _presets(parser)
     _settings(parser, "reading", ("encoding", "lang"))
-    _settings(parser, "encoding", ENCODER)
+    _settings(parser, "encoding", _ENCODING)
     _settings(parser, "scoring", ("corrected", "seed"))
+    _settings(parser, "running", _RUNNING[1:])
+
+    parser = command("grammaticalize", "score how far words have become prepositions")
+    parser.add_argument("corpora", metavar="CORPUS", nargs="+", help=f"{_CORPUS}; or one store")
+    _groups(parser)
+    _analysis(parser, counting=("keep_repeats", "seed"), scoring=(*GRAMMATICALIZATION, "corrected"))
+
+    parser = command("difficulty", "fit learners' answers, and score how hard every word is")
+    parser.add_argument("corpus", metavar="CORPUS", help=f"{_CORPUS}; or a store")
+    parser.add_argument("responses", metavar="RESPONSES", help="a CSV, TSV or Excel file")
+    parser.add_argument("--key", choices=("lemma", "lower", "text"), help="(default: lemma)")
+    parser.add_argument("--targets", metavar="FILE", help="more words and phrases to score")
+    _analysis(parser, counting=("keep_repeats", "seed"), scoring=DIFFICULTY, responses=RESPONSES)
+
+    parser = command("unknown", "list the words of a text that a learner may not know", None)
+    parser.add_argument("output", metavar="OUT", help="the output folder of difficulty")
+    parser.add_argument("corpus", metavar="TEXT", help=_CORPUS)
+    parser.add_argument("--learner", required=True, help="as named in the responses")
+    parser.add_argument("--all", action="store_true", help="also the words that are probably known")
+    parser.add_argument("--model", help="the model's folder, if it has moved")
+    _settings(parser, "reading", _READING)
+    _settings(parser, "encoding", ("precision", "device"))
 
     parser = command("reduce", "encode a corpus once, to compare it often", "the store's folder")
     parser.add_argument("corpus", metavar="CORPUS", help=_CORPUS)
     _groups(parser)
-    _analysis(parser, scoring=False)
+    parser.add_argument("--shard", metavar="I/N", help="encode part I of N, for `merge` to join")
+    parser.add_argument(
+        "--min-count",
+        metavar="N",
+        help="keep no sums for words with fewer uses (default: keep all)",
+    )
+    _analysis(parser, scoring=())
 
-    parser = command("merge", "add up stores of different documents", "the new store's folder")
+    parser = command("merge", "join shards, or stores of different documents", "the new store")
     parser.add_argument("stores", metavar="STORE", nargs="+")
+    parser.add_argument("--partial", action="store_true", help="allow missing shards, for now")
+    _settings(parser, "running", ("text",))
+
+    parser = command("download", "fetch the models, to run without a network later", None)
+    parser.add_argument("--parser", action="store_true", help="also the English spaCy pipeline")
+    _presets(parser)
+    _settings(parser, "what to fetch", ("model", "lang", "pipeline"))
 
     parser = command("docbin", "tokenise or parse a corpus into DocBins", "the DocBins' folder")
     parser.add_argument("corpus", metavar="CORPUS", help=_CORPUS)

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,13 @@ from rich.table import Table
 from rich.text import Text
 
 from ..errors import some
-from ..jobs.output import to_tsv
+from ..jobs.dry_run import Plan
 from ..methods.change import FDR, IDENTICAL
+from ..report.html import REPORT
+from ..tsv import to_tsv
 
 _TOP = 10
+_REPORTING = ("compare", "demo", "timeline", "evaluate", "grammaticalize", "difficulty")
 
 
 def _plain(value: object) -> Text:
@@ -100,7 +104,7 @@ def _comparison(scores: pd.DataFrame, out: Path, prog: str) -> None:
 
 
 def _examples(table: pd.DataFrame) -> None:
-    if not sys.stdout.isatty():
+    if not sys.stdout.isatty() or "score" not in table:
         sys.stdout.write(to_tsv(table))
         return
     console = Console(highlight=False)
@@ -146,9 +150,87 @@ def _evaluation(metrics: dict[str, Any], out: Path) -> None:
     print(f"Wrote {out / 'metrics.json'} and {out / 'scores.tsv'}")
 
 
+def _grammaticalization(table: pd.DataFrame, out: Path) -> None:
+    metrics, scored = table.attrs["metrics"], table[table["note"] == ""]
+    rows = [
+        [
+            x.word,
+            f"{x.freq:,}",
+            f"{x.share:.0%}",
+            f"{x.grammaticalization:+.3f}",
+            _interval(x.low, x.high, "+.3f"),
+        ]
+        for x in scored.itertuples()
+    ]
+    _table(
+        "From function word to content word",
+        ["word", "tagged uses", "of all", "degree", "95% interval"],
+        rows,
+    )
+    if len(scored) < len(table):
+        _table(
+            "Without a degree", ["word", "why"], table[table["note"] != ""][["word", "note"]].values
+        )
+    for scale, name in (("hayashi", "Hayashi"), ("kortmann", "Kortmann and König")):
+        ours, plain = (metrics["measures"][x][scale] for x in ("grammaticalization", "frequency"))
+        if ours["spearman"] is not None:
+            print(
+                f"\nSpearman with {name}, {ours['words']} words: {ours['spearman']:.2f} "
+                f"(p = {ours['p']:.1g}); of plain frequency: {_number(plain['spearman'], '.2f')}"
+            )
+    print(f"Wrote {out / 'grammaticalization.tsv'}")
+
+
+def _difficulty(table: pd.DataFrame, out: Path) -> None:
+    metrics = table.attrs["metrics"]
+    for name, found in [("the whole corpus", metrics), *metrics["domains"].items()]:
+        rows = [
+            [
+                model,
+                *(_number(x["unseen"][k], ".3f") for k in ("accuracy", "auc", "log_loss")),
+                _number(x.get("left_out"), ".0%"),
+            ]
+            for model, x in found["models"].items()
+        ]
+        title = f"On {metrics['split']['unseen_words']:,} words withheld from training, with {name}"
+        _table(title, ["predictor", "accuracy", "AUC", "log loss", "uses left out"], rows)
+    if metrics["projection"] is None:
+        print("\nLeaving out uses did not help on validation words, so adjusted_freq equals freq.")
+    print(f"\nScored {len(table):,} words: {out / 'difficulty.tsv'}")
+
+
+def _plan(plan: Plan) -> None:
+    rows = [
+        [name, f"{documents:,}", f"{words:,}"] for name, documents, words in plan.corpora.values
+    ]
+    _table("A run would read", ["corpus", "documents", "words"], rows)
+    if plan.unassigned:
+        print(f"\nUnassigned: {_plain(some(plan.unassigned))}.")
+    for name, value in plan.notes.items():
+        if value and name == "first_error":
+            print(f"A run would stop here: {_plain(value)}")
+        elif value:
+            print(
+                f"{name.replace('_', ' ').capitalize()}: "
+                f"{_plain(some(value) if isinstance(value, list) else value)}"
+            )
+    print(
+        f"Estimated time on this machine: {timedelta(seconds=round(plan.seconds))} "
+        "(hours:minutes:seconds)"
+    )
+
+
 def show(command: str, result: Any, output: str, prog: str) -> None:
     out = Path(output)
-    if command in ("compare", "demo"):
+    if isinstance(result, Plan):
+        _plan(result)
+    elif command == "grammaticalize":
+        _grammaticalization(result, out)
+    elif command == "difficulty":
+        _difficulty(result, out)
+    elif command == "unknown":
+        sys.stdout.write(to_tsv(result))
+    elif command in ("compare", "demo"):
         _comparison(result, out, prog)
     elif command == "examples":
         _examples(result)
@@ -156,3 +238,5 @@ def show(command: str, result: Any, output: str, prog: str) -> None:
         _timeline(result, out)
     elif command == "evaluate":
         _evaluation(result, out)
+    if command in _REPORTING and not isinstance(result, Plan):
+        print(f"To explore, open {out / REPORT}")

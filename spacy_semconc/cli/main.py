@@ -1,5 +1,6 @@
 """Running a command, and turning what goes wrong into one message."""
 
+import errno
 import io
 import logging
 import os
@@ -60,14 +61,16 @@ def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
             result = getattr(spacy_semconc, command)(**options)
             from .display import show
 
-            show(command, result, options["output"], prog)
+            show(command, result, options.get("output", "."), prog)
             sys.stdout.flush()
         except BrokenPipeError:  # The reader, such as `head`, has what it wants.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except (SemconcError, OSError) as error:
-            logger.error("Error: %s", error)
+        except (SemconcError, OSError, MemoryError) as error:
+            full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            advice = ". The disk is full: make room, and the same command goes on." * full
+            logger.error("Error: %s%s", error, advice)
             return 1
         except KeyboardInterrupt:
-            logger.error("Interrupted. Earlier output is unchanged.")
+            logger.error("Interrupted. Earlier output is unchanged, and the same command goes on.")
             return 130
     return 0

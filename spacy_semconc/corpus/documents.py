@@ -1,16 +1,17 @@
-"""Documents as the reducer takes them: sentences of tokens, and the uses to count in each."""
+"""Documents as the text pass takes them: sentences of tokens, and the uses to count in each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import SemconcError, some
+from ..errors import SemconcError
 from .normal import is_cut_clitic, normal_form
 from .sentences import sentence_starts
+from .tokens import Tokens
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -29,11 +30,20 @@ class Sentence:
     keys: list[str]
     starts: list[int]
     ends: list[int]
+    # One for each token, where the text came analysed.
+    lemmas: list[str] | None = None
+    pos: list[str] | None = None
+    deps: list[str] | None = None
     # What an encoder returns for these tokens, if one has seen them already.
     encoded: tuple[np.ndarray, np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def set_uses(self, uses: Sequence[tuple[int, int, str]]) -> None:
+        self.starts = [start for start, _, _ in uses]
+        self.ends = [end for _, end, _ in uses]
+        self.keys = [key for _, _, key in uses]
 
 
 @dataclass(slots=True)
@@ -42,19 +52,10 @@ class Document:
     sentences: list[Sentence]
     meta: dict[str, Any] = field(default_factory=dict)
     whitespace: int = 0
+    redacted: int = 0
 
-    def value(self, name: str) -> str:
-        """A metadata field as text."""
-        value = self.id if name == "id" else self.meta.get(name)
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        if value is None or value != value or not str(value).strip():
-            raise SemconcError(
-                f"The document {self.id} has no value for the field '{name}'. Give it one, or "
-                f"choose from its fields: {some(['id', *self.meta], 12)}. In a Doc, fields are "
-                "entries of doc.user_data, which a DocBin keeps with store_user_data=True."
-            )
-        return str(value).strip()
+    def __len__(self) -> int:
+        return sum(map(len, self.sentences))
 
 
 @dataclass(frozen=True)
@@ -70,25 +71,21 @@ class Layout:
         return [self.words[a:b] for a, b in pairwise(self.bounds)]
 
 
-def strings_of(doc: "Doc", attribute: str) -> list[str]:
-    hashes, inverse = np.unique(doc.to_array(attribute), return_inverse=True)
-    strings = [doc.vocab.strings[key] for key in hashes.tolist()]
-    return [strings[i] for i in inverse.tolist()]
+def _layout(text: Tokens, starts: Sequence[int] | None) -> Layout:
+    words = text.words
+    if starts is None:
+        starts = sentence_starts(words, text.spaces) if text.starts is None else text.starts
+    visible = list(map(normal_form, words))
+    tokens = np.flatnonzero(np.fromiter(map(bool, visible), bool, len(words)))
+    bounds = sorted({0, len(tokens), *np.searchsorted(tokens, starts).tolist()})
+    bounds = [i for a, b in pairwise(bounds) for i in range(a, b, _LONGEST)] + [len(tokens)]
+    gaps = np.array(text.spaces, bool)[tokens] | (np.diff(tokens, append=len(words)) > 1)
+    return Layout(tokens.tolist(), bounds, list(compress(words, visible)), gaps.tolist())
 
 
 def lay_out(doc: "Doc", starts: Sequence[int] | None = None) -> Layout:
     """Split at `starts`, or at the Doc's own boundaries, or else by the built-in rule."""
-    words = strings_of(doc, "ORTH")
-    spaces = doc.to_array("SPACY").astype(bool).tolist()
-    if starts is None and doc.has_annotation("SENT_START"):
-        starts = np.flatnonzero(doc.to_array("SENT_START") == 1).tolist()
-    elif starts is None:
-        starts = sentence_starts(words, spaces)
-    tokens = [i for i, word in enumerate(words) if normal_form(word)]
-    bounds = sorted({0, len(tokens), *np.searchsorted(tokens, starts).tolist()})
-    bounds = [i for a, b in pairwise(bounds) for i in range(a, b, _LONGEST)] + [len(tokens)]
-    gaps = [spaces[a] or b > a + 1 for a, b in pairwise([*tokens, len(words)])]
-    return Layout(tokens, bounds, [words[i] for i in tokens], gaps)
+    return _layout(Tokens.of(doc, annotated=False), starts)
 
 
 @lru_cache(maxsize=1 << 17)
@@ -109,20 +106,26 @@ def token_key(word: str, lemma: str, pos: str, key: str) -> str | None:
     return form if key == "lemma" else f"{form}_{pos or 'X'}"
 
 
-def token_keys(doc: "Doc", key: str) -> list[str | None]:
-    words = strings_of(doc, "ORTH")
-    if key in ("lower", "text"):
-        return [word_key(word, key == "lower") for word in words]
-    for attribute, what in [("LEMMA", "lemmas"), ("POS", "parts of speech")]:
-        needed = attribute == "LEMMA" or key == "lemma_pos"
-        if needed and not doc.has_annotation(attribute) and any(map(word_key, words)):
+def word_keys(words: list[str], analysis: Mapping[str, list[str]], key: str) -> list[str | None]:
+    if key == "lower":
+        return list(map(word_key, words))
+    if key == "text":
+        return [word_key(word, False) for word in words]
+    for name, what in [("lemmas", "lemmas"), ("pos", "parts of speech")]:
+        needed = name == "lemmas" or key == "lemma_pos"
+        if needed and name not in analysis and any(map(word_key, words)):
             raise SemconcError(
                 f"The key '{key}' needs {what}, and the text has none. Use a spaCy pipeline with "
                 "a tagger and a lemmatizer (python -m spacy download en_core_web_sm, then "
                 "--pipeline en_core_web_sm), a DocBin saved with them, or the key 'lower'."
             )
-    tokens = zip(words, strings_of(doc, "LEMMA"), strings_of(doc, "POS"), strict=True)
-    return [token_key(*token, key) for token in tokens]
+    columns = [analysis.get(name, [""] * len(words)) for name in ("lemmas", "pos")]
+    return [token_key(*token, key) for token in zip(words, *columns, strict=True)]
+
+
+def token_keys(doc: "Doc", key: str) -> list[str | None]:
+    tokens = Tokens.of(doc, annotated=key.startswith("lemma"))
+    return word_keys(tokens.words, tokens.analysis(), key)
 
 
 def metadata(doc: "Doc") -> dict[str, Any]:
@@ -137,21 +140,22 @@ def metadata(doc: "Doc") -> dict[str, Any]:
 
 
 def to_document(
-    doc: "Doc", key: str, default_id: str, starts: Sequence[int] | None = None
+    text: Tokens, meta: Mapping[str, Any], key: str, starts: Sequence[int] | None = None
 ) -> tuple[Document, Layout]:
-    layout = lay_out(doc, starts)
-    keys = token_keys(doc, key)
+    layout = _layout(text, starts)
+    analysis = {k: [values[i] for i in layout.tokens] for k, values in text.analysis().items()}
+    keys = word_keys(layout.words, analysis, key)
     sentences = []
     for a, b in pairwise(layout.bounds):
-        found = [keys[i] for i in layout.tokens[a:b]]
-        places = [i for i, k in enumerate(found) if k]
-        uses = [k for k in found if k]
+        words, found = layout.words[a:b], keys[a:b]
+        uses = list(filter(None, found))
+        places = list(compress(range(b - a), found))
         ends = [i + 1 for i in places]
-        words = layout.words[a:b]
-        for n, use in enumerate(uses):
-            if use in ("ve", "m") and is_cut_clitic(words, places[n]):
-                uses[n], places[n] = f"'{use}", places[n] - 1
-        sentences.append(Sentence(words, layout.spaces[a:b], uses, places, ends))
-    meta = metadata(doc)
-    name = str(meta.pop("id", default_id))
-    return Document(name, sentences, meta, len(doc) - len(layout.tokens)), layout
+        if "ve" in uses or "m" in uses:
+            for n, use in enumerate(uses):
+                if use in ("ve", "m") and is_cut_clitic(words, places[n]):
+                    uses[n], places[n] = f"'{use}", places[n] - 1
+        more: dict[str, Any] = {name: values[a:b] for name, values in analysis.items()}
+        sentences.append(Sentence(words, layout.spaces[a:b], uses, places, ends, **more))
+    fields = {name: value for name, value in meta.items() if name != "id"}
+    return Document(str(meta["id"]), sentences, fields, len(text) - len(layout.tokens)), layout

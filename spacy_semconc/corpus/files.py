@@ -1,122 +1,145 @@
-"""Which files make a corpus, and their bytes as text."""
+"""Files, compressed or inside a zip, and their bytes as text."""
 
 import codecs
+import io
 import lzma
-import warnings
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
 
-import smart_open
+from smart_open.compression import compression_wrapper
 
-from ..errors import SemconcError, SemconcWarning, some
+from ..errors import SemconcError
 
-STORE_MANIFEST = "store.json"
-UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError)
-
-_FORMATS = {".txt": "text", ".text": "text", ".md": "text", ".spacy": "docbin"}
-_FORMATS |= {".jsonl": "jsonl", ".ndjson": "jsonl"}
+UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+MAX_LINE = 200_000_000
 _COMPRESSED = (".gz", ".bz2", ".xz")
-# Read as plain text, these would give scores for their markup.
-_NOT_TEXT = {".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".conllu", ".vrt", ".xml", ".html"}
-_NOT_TEXT |= {".htm", ".json", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".zip", ".tar", ".tgz"}
-_NOT_TEXT |= {".zst", ".lz4", ".7z", ".rar"}
-_READABLE = "Corpora are plain text (.txt), JSON Lines (.jsonl) or DocBins (.spacy)."
+# Text packs at about 4 to 1, and the most regular tables at under 100 to 1.
+_MAX_RATIO = 300
+_RATIO_FROM = 50_000_000
+
+
+class _Bounded(io.RawIOBase):
+    """Unpacked bytes, up to the most that a file of this size can honestly hold."""
+
+    def __init__(self, stream: IO[bytes], packed: int, name: str) -> None:
+        self.stream, self.name = stream, name
+        self.left = max(_RATIO_FROM, _MAX_RATIO * packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = self.stream.read(len(buffer))
+        self.left -= len(data)
+        if self.left < 0:
+            raise too_packed(self.name)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def too_packed(name: object) -> SemconcError:
+    return SemconcError(
+        f"{name} unpacks to over {_MAX_RATIO} times its size, which no corpus does. "
+        "If it is one, unpack it first."
+    )
+
+
+def check_packing(member: zipfile.ZipInfo, name: object) -> None:
+    if member.file_size > max(_RATIO_FROM, _MAX_RATIO * member.compress_size):
+        raise too_packed(name)
 
 
 @dataclass(frozen=True)
-class CorpusFile:
+class File:
+    """A file on disk, or a `member` of the open `archive` there. `name` is for ids."""
+
     path: Path
-    name: str
-    format: str
+    name: str = ""
+    member: zipfile.ZipInfo | None = None
+    archive: zipfile.ZipFile | None = field(default=None, compare=False)
 
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member.filename}" if self.member else str(self.path)
 
-def _suffix(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix.lower()
+    @property
+    def _last(self) -> PurePosixPath:
+        return PurePosixPath(self.member.filename if self.member else self.path.name)
 
+    @property
+    def compressed(self) -> bool:
+        return self._last.suffix.lower() in _COMPRESSED
 
-def _printable(name: str) -> str:
-    """A file name from an old archive need not be valid Unicode."""
-    return name.encode(errors="backslashreplace").decode()
+    @property
+    def plain_name(self) -> PurePosixPath:
+        """Without its folder, and without .gz."""
+        return PurePosixPath(self._last.stem if self.compressed else self._last.name)
 
+    @property
+    def suffix(self) -> str:
+        return self.plain_name.suffix.lower()
 
-def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Files in name order, through links, without hidden ones and stores."""
-    if folder.resolve() in above or (folder / STORE_MANIFEST).is_file():
-        return
-    for path in sorted(folder.iterdir(), key=lambda p: p.name):
-        if path.name.startswith(".") or path.name == "__MACOSX":
-            continue
-        yield from _walk(path, above | {folder.resolve()}) if path.is_dir() else [path]
-
-
-def find_files(root: Path, format: str) -> tuple[list[CorpusFile], list[str]]:
-    """The files to read, and the names of those in the folder that are not."""
-    if not root.exists():
-        raise SemconcError(f"There is no file or folder {root}. Check the corpus's path.")
-    if not root.is_dir():
-        if format == "auto" and _suffix(root) in _NOT_TEXT:
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """Errors while it is open, too, become one message."""
+        try:
+            inside = self.archive and self.member and self.archive.open(self.member)
+            with inside or self.path.open("rb") as raw:
+                if not self.compressed:
+                    yield raw
+                    return
+                size = self.member.compress_size if self.member else self.path.stat().st_size
+                with compression_wrapper(raw, "rb", self._last.suffix.lower()) as unpacked:
+                    yield io.BufferedReader(_Bounded(unpacked, size, str(self)), 1 << 18)
+        except (*UNREADABLE, NotImplementedError) as error:
+            cause = getattr(error, "strerror", None) or error
             raise SemconcError(
-                f"Cannot read {root}. {_READABLE} If it is one of these, say which with --format."
-            )
-        return [CorpusFile(root, _printable(root.name), _format(root, format))], []
-    paths = list(_walk(root))
-    readable = [path for path in paths if path.stem.upper() not in ("README", "LICENSE", "LICENCE")]
-    unknown = {path for path in readable if _suffix(path) not in {*_FORMATS, *_NOT_TEXT}}
-    known = {path for path in readable if _suffix(path) in _FORMATS}
-    if format != "auto":
-        known |= unknown | {p for p in readable if (_suffix(p), format) == (".json", "jsonl")}
-    names = {path: _printable(path.relative_to(root).as_posix()) for path in paths}
-    strays = [names[path] for path in paths if path not in known]
-    if not known:
-        others = f" Not read: {some(strays, 3)}." if strays else ""
-        others += " For other file names, give --format." if unknown else ""
-        raise SemconcError(f"The folder {root} holds no corpus file. {_READABLE}{others}")
-    if strays:
-        message = f"Not read in {root}: {some(strays)}. {_READABLE}"
-        message += " For other file names, give --format." if unknown - known else ""
-        warnings.warn(message, SemconcWarning, stacklevel=2)
-    return [CorpusFile(p, names[p], _format(p, format)) for p in paths if p in known], strays
+                f"Cannot read {self}: {cause}. Check its path and contents."
+            ) from error
 
-
-def _format(path: Path, format: str) -> str:
-    """A name that says JSON Lines or DocBin holds; otherwise `format` decides."""
-    by_name = _FORMATS.get(_suffix(path), "text")
-    return by_name if by_name != "text" or format in ("auto", "tokenized") else format
-
-
-def open_file(path: Path, mode: str, encoding: str | None = None) -> IO[Any]:
-    compression = path.suffix if path.suffix in _COMPRESSED else "disable"
-    # An absolute path cannot be taken for a URL.
-    return smart_open.open(path.absolute(), mode, encoding=encoding, compression=compression)
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        with self.open() as stream:
+            yield io.BytesIO(stream.read()) if self.compressed or self.member else stream
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, advise: bool = True) -> Iterator[IO[str]]:
-    """`advise` says whether --encoding applies to this file."""
+def open_text(
+    file: File | Path, encoding: str, option: str | None = "--encoding"
+) -> Iterator[IO[str]]:
+    """`option` is the one that sets this file's encoding, if any does."""
     try:
         # With or without a byte order mark, UTF-8 is the same text.
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     except LookupError:
         raise SemconcError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.") from None
     try:
-        with open_file(path, "r", codec) as file:
-            yield file
+        with (File(file) if isinstance(file, Path) else file).open() as stream:
+            yield io.TextIOWrapper(stream, codec)
     except UnicodeError as error:
         name = encoding.removesuffix("-sig").upper()
-        option = ", or name its encoding, as in --encoding cp1252 or --encoding utf-16" * advise
-        raise SemconcError(f"{path} is not {name} text. Save it as UTF-8{option}.") from error
-    except UNREADABLE as error:
-        cause = getattr(error, "strerror", None) or error
-        raise SemconcError(f"Cannot read {path}: {cause}. Check its path and contents.") from error
+        advice = f", or name its encoding, as in {option} cp1252 or {option} utf-16" * bool(option)
+        raise SemconcError(f"{file} is not {name} text. Save it as UTF-8{advice}.") from error
 
 
-def filled_lines(path: Path, encoding: str) -> Iterator[tuple[int, str, str]]:
+def lines_of(stream: IO[str], file: File | Path) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(stream.readline, MAX_LINE), ""), 1):
+        if len(line) == MAX_LINE:
+            raise SemconcError(
+                f"{file}, line {number} has {MAX_LINE:,} characters or more. Split it into "
+                "documents, or give it as plain text."
+            )
+        yield line
+
+
+def filled_lines(file: File | Path, encoding: str) -> Iterator[tuple[int, str, str]]:
     """Each line that is not blank, with its number and its place for messages."""
-    with open_text(path, encoding) as file:
-        for number, line in enumerate(file, 1):
+    with open_text(file, encoding) as stream:
+        for number, line in enumerate(lines_of(stream, file), 1):
             if line.strip():
-                yield number, f"{path}, line {number}", line
+                yield number, f"{file}, line {number}", line

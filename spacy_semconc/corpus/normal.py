@@ -11,11 +11,11 @@ from functools import lru_cache
 
 NORMAL_FORM = "nfkc-1"
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _MARKS = str.maketrans(
     dict.fromkeys("’‘‚‛ʼ´`′＇", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‑", "-")
 )
-_ODD_APOSTROPHE = re.compile(r"(?<=\w)[‘‛ʼ´`′＇](?=\w)")
+_ODD_APOSTROPHE = re.compile(r"[‘‛ʼ´`′＇](?<=\w.)(?=\w)")
 _CLITIC = re.compile(r"n'?t|'(s|re|ve|ll|d|m)", re.IGNORECASE)
 _ELISION = re.compile(r"([cdjlmnst]|un|\w*qu|\w*ll)'", re.IGNORECASE)
 _FUSED = {("gon", "na"), ("wan", "na"), ("got", "ta")}
@@ -27,13 +27,13 @@ _NONE, _LEFT, _RIGHT, _BOTH = range(4)
 
 def tidy(text: str) -> str:
     """Remove differences that a reader does not see but that change where a tokenizer cuts."""
-    return _ODD_APOSTROPHE.sub("’", unicodedata.normalize("NFC", text.translate(_INVISIBLE)))
+    return _ODD_APOSTROPHE.sub("’", unicodedata.normalize("NFC", _INVISIBLE.sub("", text)))
 
 
 @lru_cache(maxsize=1 << 17)
 def normal_form(token: str) -> str:
     """NFKC, no invisible characters, one apostrophe, one double quote. Empty for whitespace."""
-    form = unicodedata.normalize("NFKC", token.translate(_INVISIBLE).translate(_MARKS)).strip()
+    form = unicodedata.normalize("NFKC", _INVISIBLE.sub("", token).translate(_MARKS)).strip()
     return '"' if form == "''" else form
 
 

@@ -1,157 +1,246 @@
-"""Files to spaCy Docs, with their ids and metadata in `doc.user_data`."""
+"""Records to tokens, with one tokenizer and, if one is named, one spaCy pipeline."""
 
-import json
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import spacy
-from spacy.language import Language
-from spacy.tokens import Doc, DocBin
-from spacy.vocab import Vocab
+import numpy as np
 
-from ..errors import SemconcError, some
+from ..errors import SemconcError
 from ..settings import Settings
-from .demo import DEMO_PERIODS, read_addresses
-from .documents import lay_out, metadata
-from .files import UNREADABLE, CorpusFile, filled_lines, find_files, open_file, open_text
+from .documents import Document, Sentence, lay_out, to_document
 from .normal import tidy
+from .records import Record, cut_text
+from .source import Source
+from .tokens import Tokens
 
-Record = tuple[str, dict[str, Any]]
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
 
 # A parser's memory grows with a Doc's length, so longer ones go through it in parts.
 _PARSE_TOKENS = 10_000
+# spaCy keeps every string that it has seen, so a pipeline that has seen this many is replaced.
+_MOST_STRINGS = 250_000
+# Sudachi takes 49,149 bytes at a time, and spaCy's rules are quadratic in a token's length.
+_SEGMENTER_CHARACTERS = 8_000
+_LONG = 2000
+_UNBROKEN = re.compile(rf"(?<!\S)\S{{{_LONG},}}")
+_EXTRAS = {"ja": ' For Japanese: python -m pip install "spacy-semconc[ja]".'}
+# Components that add nothing to lemmas, parts of speech and the parse.
+_UNUSED = ("ner", "entity_ruler", "entity_linker", "span_ruler", "spancat", "textcat")
 
 
-def _checked(text: str, where: str) -> str:
-    if found := re.search("[\0\ud800-\udfff]", text):
-        raise SemconcError(
-            f"{where} holds {found[0]!a}, which is not text. If the file is UTF-16, give "
-            "--encoding utf-16-le; otherwise remove that character."
-        )
-    return text
-
-
-def _flatten(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Plain values, with {"meta": {"year": 1850}} as meta.year."""
-    for name, value in fields.items():
-        if isinstance(value, dict) and prefix.count(".") < 8:
-            yield from _flatten(value, f"{prefix}{name}.")
-        elif isinstance(value, str | int | float):
-            yield prefix + name, value
-
-
-def _json_records(file: CorpusFile, settings: Settings) -> Iterator[Record]:
-    for number, where, line in filled_lines(file.path, settings.encoding):
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "too deep or too long")
-            raise SemconcError(
-                f"{where} is not JSON ({cause}). Each line must be one whole object, such as "
-                '{"text": "..."}.'
-            ) from None
-        fields = row if isinstance(row, dict) else {}
-        text = fields.pop(settings.text_field, None)
-        if not isinstance(text, str):
-            raise SemconcError(
-                f"{where} has no text in a field '{settings.text_field}'. Its other fields: "
-                f"{some(fields) or 'none'}. Add the text, or name its field with --text-field."
-            )
-        meta = dict(_flatten(fields))
-        _checked("".join(map(str, [*meta, *meta.values()])), where)
-        yield _checked(text, where), {"id": f"{file.name}:{number}"} | meta
-
-
-def _text_record(file: CorpusFile, settings: Settings) -> Record:
-    with open_text(file.path, settings.encoding) as stream:
-        text = stream.read()
-    folder = PurePosixPath(file.name).parent
-    meta = {"id": file.name} | ({"folder": str(folder)} if folder.name else {})
-    return _checked(text, str(file.path)), meta
-
-
-def _docbin_docs(file: CorpusFile, vocab: Vocab) -> Iterator[Doc]:
-    try:
-        with open_file(file.path, "rb") as stream:
-            docbin = DocBin(store_user_data=True).from_bytes(stream.read())
-        for number, doc in enumerate(docbin.get_docs(vocab), 1):
-            doc.user_data.setdefault("id", metadata(doc).get("id", f"{file.name}:{number}"))
-            yield doc
-    except (*UNREADABLE, ValueError, KeyError, TypeError) as error:
-        raise SemconcError(
-            f"{file.path} is not a readable DocBin. Write it again with DocBin.to_disk()."
-        ) from error
+@lru_cache(maxsize=2)
+def _reader_of_process(settings: Settings) -> "Reader":
+    return Reader(settings)
 
 
 class Reader:
-    """Turns text into Docs with one tokenizer and, if one is named, one spaCy pipeline."""
-
-    def __init__(self, settings: Settings, nlp: Language | None = None) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, nlp: "Language | None" = None) -> None:
+        self.settings, self._own = settings, nlp is None
+        self._cached: set[str] = set()
         if nlp is not None:
             self.nlp = nlp
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker loads the pipeline once, however many tasks it gets."""
+        return _reader_of_process, (self.settings,)
+
     @cached_property
-    def nlp(self) -> Language:
+    def nlp(self) -> "Language":
+        import spacy
+
         name, lang = self.settings.pipeline, self.settings.lang
         try:
-            return spacy.load(name) if name else spacy.blank(lang)
+            nlp = spacy.load(name) if name else spacy.blank(lang)
         except (OSError, ImportError) as error:
             if name:
                 raise SemconcError(
                     f"Cannot load the spaCy pipeline '{name}'. Give its folder, or install it: "
                     f"python -m spacy download {name}"
                 ) from error
+            advice = _EXTRAS.get(lang, " " + str(error).partition("\n")[0])
             raise SemconcError(
                 f"spaCy cannot tokenise --lang {lang}. Give a code such as en, de or xx (any "
-                f"language), or install what it needs. {str(error).partition(chr(10))[0]}"
+                f"language), or install what it needs.{advice}"
             ) from error
+        if hasattr(nlp.tokenizer, "max_cache_size"):
+            nlp.tokenizer.max_cache_size = 2 * _MOST_STRINGS
+        return nlp
 
-    def tokenize(self, text: str) -> Doc:
+    def _renew(self) -> None:
+        strings = len(self.nlp.vocab.strings) if self._own and "nlp" in vars(self) else 0
+        if max(strings, len(self._cached)) > _MOST_STRINGS:
+            del self.nlp
+            self._cached.clear()
+
+    def tokenize(self, text: str) -> "Doc":
+        from spacy.tokenizer import Tokenizer
+        from spacy.tokens import Doc
+
         text = tidy(text) if self.settings.normalize else text
-        if self.settings.format != "tokenized":
-            return self.nlp.tokenizer(text)  # Unlike nlp(text), it takes a text of any length.
-        lines = [line.split() for line in text.splitlines()]
-        words = [word for line in lines for word in line]
-        starts: list[Any] = [i == 0 for line in lines for i in range(len(line))]
-        return Doc(self.nlp.vocab, words=words, sent_starts=starts)
+        if self.settings.format == "tokenized":
+            lines = [line.split() for line in text.splitlines()]
+            words = [word for line in lines for word in line]
+            starts: list[Any] = [i == 0 for line in lines for i in range(len(line))]
+            return Doc(self.nlp.vocab, words=words, sent_starts=starts)
+        tokenizer = self.nlp.tokenizer  # Unlike nlp(text), it takes a text of any length.
+        if isinstance(tokenizer, Tokenizer):
+            chunks = set(text.split())
+            runs = _UNBROKEN.finditer(text) if max(map(len, chunks), default=0) >= _LONG else ()
+            cuts = [i for run in runs for i in range(*run.span(), _LONG // 2)]
+            # Within a text, spaCy caches no chunk after the first special case, such as a line
+            # break. Shown each new one alone, it does, and then runs three times as fast.
+            for chunk in chunks - self._cached if self._own and not cuts else ():
+                tokenizer(chunk)
+                self._cached.add(chunk)
+            parts = [text[a:b] for a, b in pairwise([0, *cuts, len(text)])]
+        else:
+            parts = list(cut_text([text], _SEGMENTER_CHARACTERS))
+        if len(parts) == 1:
+            return tokenizer(text)
+        return _joined([tokenizer(part) for part in parts])
 
-    def annotate(self, docs: Iterator[Doc]) -> Iterator[Doc]:
-        """Run the pipeline's components, less ours, which would encode the text a second time."""
+    def _components(self, skipped: Collection[str] = ()) -> tuple[list[str], list[str]]:
+        """Those to run and those not to. Ours would encode the text a second time."""
         nlp = self.nlp
-        ours = [n for n in nlp.pipe_names if nlp.get_pipe_meta(n).factory.startswith("semconc_")]
-        if len(ours) == len(nlp.pipe_names):
+        factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
+        off = [k for k, v in factories.items() if v.startswith("semconc_") or v in skipped]
+        return [name for name in factories if name not in off], off
+
+    def annotate(self, docs: Iterable["Doc"], skipped: Collection[str] = ()) -> Iterator["Doc"]:
+        """Run the pipeline's components, less those made by the factories `skipped`."""
+        from spacy.tokens import Doc
+
+        on, off = self._components(skipped)
+        if not on:
             yield from docs
             return
         parts = (pair for doc in docs for pair in _parts(doc))
         done: list[Doc] = []
-        for part, meta in nlp.pipe(parts, as_tuples=True, disable=ours, batch_size=16):
+        for part, meta in self.nlp.pipe(parts, as_tuples=True, disable=off, batch_size=16):
             part.user_data = {}
             done.append(part)
             if meta is not None:
-                whole = part if len(done) == 1 else Doc.from_docs(done, ensure_whitespace=False)
+                whole = part if len(done) == 1 else _joined(done)
                 whole.user_data = meta
                 done = []
                 yield whole
 
-    def from_records(self, records: Iterator[Record]) -> Iterator[Doc]:
-        def docs() -> Iterator[Doc]:
-            for text, meta in records:
-                doc = self.tokenize(text)
-                doc.user_data.update(meta)
-                yield doc
+    def analyse(self, sentences: Sequence[Sentence], column: str) -> None:
+        """Give `lemmas` or `deps`, and `pos`, to the sentences that came without."""
+        from spacy.tokens import Doc
 
-        return self.annotate(docs())
+        todo = sorted((s for s in sentences if getattr(s, column) is None), key=len)
+        if not todo:
+            return
+        self._renew()
+        others = ("parser", "senter") if column == "lemmas" else ("lemmatizer", "attribute_ruler")
+        # A parser sees spaces, and whether one follows a sentence is an accident of its file.
+        docs = (Doc(self.nlp.vocab, words=s.words, spaces=[*s.spaces[:-1], False]) for s in todo)
+        off = self._components([*_UNUSED, *others])[1]
+        for sentence, doc in zip(
+            todo, self.nlp.pipe(docs, disable=off, batch_size=64), strict=True
+        ):
+            found = Tokens.of(doc).analysis()
+            setattr(sentence, column, found.get(column))
+            sentence.pos = found.get("pos", sentence.pos)
 
-    def open(self, corpus: str | Path) -> "Source":
-        return Source(self, corpus)
+    def _needs_pipeline(self, record: Record) -> bool:
+        content = record.content
+        if isinstance(content, str | Document):
+            return isinstance(content, str)
+        tokens = isinstance(content, Tokens)
+        analysed = "lemmas" in content.columns if tokens else content.has_annotation("LEMMA")  # type: ignore[union-attr]
+        return bool(self.settings.pipeline) and not analysed
+
+    def _doc(self, record: Record) -> "Doc":
+        from spacy.tokens import Doc
+
+        content = record.content
+        if isinstance(content, str):
+            doc = self.tokenize(content)
+        elif isinstance(content, Tokens):
+            doc = content.to_doc(self.nlp.vocab)
+        else:
+            assert isinstance(content, Doc)
+            doc = Doc(self.nlp.vocab).from_bytes(content.to_bytes(exclude=["user_data"]))
+            doc.user_data = content.user_data
+        doc.user_data.update(record.meta)
+        return doc
+
+    def docs(self, records: Iterable[Record]) -> Iterator["Doc"]:
+        """A Doc for each document, with its id and metadata in `user_data`."""
+        from spacy.tokens import Doc
+
+        parts: list[Doc] = []
+        for needed, run in groupby(records, self._needs_pipeline):
+            waiting: list[Record] = []
+            docs = (self._doc(record) for record in run if not waiting.append(record))  # type: ignore[func-returns-value]
+            for doc in self.annotate(docs) if needed else docs:
+                record, meta = waiting.pop(0), doc.user_data
+                parts += _unredacted(doc) if record.redacted else [doc]
+                if not record.more:
+                    whole = parts[0] if len(parts) == 1 else _joined(parts)
+                    whole.user_data, parts = meta, []
+                    yield whole
+
+    def documents(self, records: Sequence[Record], annotate: bool = True) -> Iterator[Document]:
+        """A document for each record. Without `annotate`, the pipeline only tokenises."""
+        self._renew()
+        for needed, group in groupby(records, self._needs_pipeline):
+            run = list(group)
+            texts: Iterable[Any] = (record.content for record in run)
+            if needed and annotate:
+                texts = map(Tokens.of, self.annotate(map(self._doc, run), _UNUSED))
+            for record, text in zip(run, texts, strict=True):
+                if isinstance(text, Document):
+                    yield text
+                    continue
+                tokens = Tokens.of(self.tokenize(text)) if isinstance(text, str) else text
+                document, _ = to_document(tokens, record.meta, self.settings.key)
+                if record.redacted:
+                    whole = [s for s in document.sentences if not _is_redacted(s.words)]
+                    document.redacted = len(document.sentences) - len(whole)
+                    document.sentences = whole
+                yield document
+
+    def open(self, corpus: str | Path) -> Iterator["Doc"]:
+        return self.docs(Source(corpus, self.settings))
 
 
-def _parts(doc: Doc) -> Iterator[tuple[Doc, dict[Any, Any] | None]]:
+def _is_redacted(words: Sequence[str]) -> bool:
+    return "@" in words and " @ @ @ " in f" {' '.join(words)} "
+
+
+def _joined(parts: list["Doc"]) -> "Doc":
+    from spacy.attrs import SENT_START  # type: ignore[import-not-found,unused-ignore]
+    from spacy.tokens import Doc
+
+    for part in parts:
+        part.user_data = {}
+    whole = Doc.from_docs(parts, ensure_whitespace=False)
+    # The start of each part would pass for all the sentence boundaries that there are.
+    if not any(len(part) > 1 and part.has_annotation("SENT_START") for part in parts):
+        whole.from_array([SENT_START], np.zeros((len(whole), 1), np.uint64))  # type: ignore[arg-type]
+    return whole
+
+
+def _unredacted(doc: "Doc") -> list["Doc"]:
+    """The runs of a Doc between its blanked-out sentences."""
+    layout = lay_out(doc)
+    starts = [layout.tokens[i] for i in layout.bounds[:-1]] + [len(doc)]
+    cuts = [0]
+    for i, words in enumerate(layout.sentences()):
+        cuts += starts[i : i + 2] if _is_redacted(words) else []
+    return [doc[a:b].as_doc() for a, b in zip(cuts[::2], [*cuts[1::2], len(doc)], strict=True)]
+
+
+def _parts(doc: "Doc") -> Iterator[tuple["Doc", dict[Any, Any] | None]]:
     """Runs of whole sentences. The last carries the Doc's metadata."""
     meta, cuts = dict(doc.user_data), [0]
     if len(doc) <= _PARSE_TOKENS:
@@ -163,33 +252,3 @@ def _parts(doc: Doc) -> Iterator[tuple[Doc, dict[Any, Any] | None]]:
             cuts.append(start)
     for a, b in pairwise([*cuts, len(doc)]):
         yield doc[a:b].as_doc(), meta if b == len(doc) else None
-
-
-class Source:
-    """A corpus whose files were found. Iterating reads it."""
-
-    def __init__(self, reader: Reader, corpus: str | Path) -> None:
-        self.reader, self.name = reader, str(corpus)
-        self.files: list[CorpusFile] = []
-        self.strays: list[str] = []
-        if self.name not in DEMO_PERIODS:
-            self.files, self.strays = find_files(Path(corpus).expanduser(), reader.settings.format)
-
-    def __iter__(self) -> Iterator[Doc]:
-        reader = self.reader
-        docbins = (file for file in self.files if file.format == "docbin")
-        docs = (doc for file in docbins for doc in _docbin_docs(file, reader.nlp.vocab))
-        for analysed, run in groupby(docs, lambda doc: doc.has_annotation("LEMMA")):
-            step = reader.annotate if reader.settings.pipeline and not analysed else iter
-            yield from step(run)
-        yield from reader.from_records(self.records())
-
-    def records(self) -> Iterator[Record]:
-        """The texts that are not tokenised yet, with their metadata."""
-        if self.name in DEMO_PERIODS:
-            yield from read_addresses(*DEMO_PERIODS[self.name])
-        for file in self.files:
-            if file.format == "jsonl":
-                yield from _json_records(file, self.reader.settings)
-            elif file.format == "text":
-                yield _text_record(file, self.reader.settings)

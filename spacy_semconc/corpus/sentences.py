@@ -17,7 +17,7 @@ _WIDEST_WRAP = 132
 
 def _wrap_width(words: Sequence[str], spaces: Sequence[bool]) -> int:
     """The width at which the text was hard-wrapped, or 0 if its line breaks mean something."""
-    text = "".join(word + " " * space for word, space in zip(words, spaces, strict=True))
+    text = "".join([word + " " if spaces[i] else word for i, word in enumerate(words)])
     lines = [line.strip() for line in text.splitlines()]
     breaks = [(a, b) for a, b in pairwise(lines) if a and b]
     if not breaks:
@@ -55,6 +55,8 @@ def sentence_starts(words: Sequence[str], spaces: Sequence[bool]) -> list[int]:
     starts = [0]
     ended = broken = quoting = just_closed = False
     for i, word in enumerate(words):
+        if not (ended or broken or just_closed) and word.isalnum():
+            continue
         form = normal_form(word)
         if not form:
             if i in hard:

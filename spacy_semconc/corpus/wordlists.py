@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import SemconcError
@@ -13,9 +13,11 @@ from .normal import normal_form
 Tokenize = Callable[[str], Iterable[object]]
 
 
-def read_lines(path: Path) -> list[str]:
+def read_lines(path: Path | tuple[str, ...]) -> list[str]:
     """The lines of a list, without the quotes and empty cells that a spreadsheet adds."""
-    with open_text(path, "utf-8", advise=False) as file:
+    if isinstance(path, tuple):
+        return list(path)
+    with open_text(path, "utf-8", option=None) as file:
         lines = [" ".join(normal_form(line).strip('",;\t ').split()) for line in file]
     if not any(lines):
         raise SemconcError(f"{path} is empty. It should list words, one a line.")
@@ -56,15 +58,15 @@ class Targets:
             options[i] |= names
             if not names.isdisjoint(self.names):
                 uses.add((i, i + 1, key))
-        for i, forms in enumerate(options):
+        sentence.set_uses(sorted(uses.union(self.phrases_in(options))))
+
+    def phrases_in(self, options: Sequence[set[str]]) -> Iterator[tuple[int, int, str]]:
+        """`options` are the names that each token of a sentence may go by."""
+        for i, forms in enumerate(options if self._phrases else ()):
             for tokens, name in (p for form in forms for p in self._phrases.get(form, ())):
                 rest = options[i : i + len(tokens)]
                 if len(rest) == len(tokens) and all(map(set.__contains__, rest, tokens)):
-                    uses.add((i, i + len(tokens), name))
-        ordered = sorted(uses)
-        sentence.starts = [start for start, _, _ in ordered]
-        sentence.ends = [end for _, end, _ in ordered]
-        sentence.keys = [name for _, _, name in ordered]
+                    yield i, i + len(tokens), name
 
 
 def spellings(word: str, key: str) -> set[str]:

@@ -15,7 +15,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .hardware import has_onednn
+from ..errors import SemconcError
+from .attention import Groups, attend, fused
+from .hardware import choose_precision, has_onednn
+from .int8 import Int8Layer, quantize
 
 Backend = Callable[[Sequence[np.ndarray]], dict[int, Tensor]]
 
@@ -24,13 +27,14 @@ _ROW_STEP = 16
 
 
 class Dense(nn.Module):
-    """Linear layers with one input as one product, on pre-packed weights where oneDNN runs."""
+    """A linear layer, on pre-packed weights where oneDNN runs."""
 
-    def __init__(self, linears: Sequence[nn.Linear], device: torch.device, dtype: torch.dtype):
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, device: torch.device, dtype: torch.dtype
+    ):
         super().__init__()
-        self.weight = torch.cat([x.weight.detach().to(device, dtype) for x in linears])
-        biases = [x.bias.detach().to(device, dtype) for x in linears if x.bias is not None]
-        self.bias = torch.cat(biases) if biases else None
+        self.weight = weight.detach().to(device, dtype)
+        self.bias = None if bias is None else bias.detach().to(device, dtype)
         self.packed = has_onednn(device, dtype)
         if self.packed:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 512)
@@ -45,28 +49,19 @@ class Dense(nn.Module):
 
 class _BertLayer:
     def __init__(self, layer: Any, device: torch.device, dtype: torch.dtype) -> None:
-        attention = layer.attention.self
-        self.heads = attention.num_attention_heads
-        self.qkv = Dense([attention.query, attention.key, attention.value], device, dtype)
-        self.mix = Dense([layer.attention.output.dense], device, dtype)
-        self.up = Dense([layer.intermediate.dense], device, dtype)
-        self.down = Dense([layer.output.dense], device, dtype)
+        self.heads = layer.attention.self.num_attention_heads
+        self.qkv = Dense(*fused(layer.attention.self), device, dtype)
+        linears = layer.attention.output.dense, layer.intermediate.dense, layer.output.dense
+        self.mix, self.up, self.down = (Dense(x.weight, x.bias, device, dtype) for x in linears)
         self.mix_norm = layer.attention.output.LayerNorm.to(device, dtype)
         self.down_norm = layer.output.LayerNorm.to(device, dtype)
 
-    def __call__(self, x: Tensor, groups: list[tuple[int, int]]) -> Tensor:
-        qkv = self.qkv(x)
-        attended = torch.empty_like(x)
-        start = 0
-        for count, length in groups:
-            end = start + count * length
-            q, k, v = qkv[start:end].view(count, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            heads = F.scaled_dot_product_attention(q, k, v).transpose(1, 2)
-            attended[start:end].view(heads.shape).copy_(heads)
-            start = end
-        attended[start:] = 0
-        x = self.mix_norm(self.mix(attended).add_(x))
+    def __call__(self, x: Tensor, groups: Groups) -> Tensor:
+        x = self.mix_norm(self.mix(attend(self.qkv(x), groups, self.heads)).add_(x))
         return self.down_norm(self.down(self.up(x, gelu=True)).add_(x))
+
+    def leave(self, x: Tensor) -> Tensor:
+        return x
 
 
 class UnpaddedBert:
@@ -82,23 +77,40 @@ class UnpaddedBert:
         )
 
     def __init__(
-        self, model: Any, layers: Collection[int], device: torch.device, dtype: torch.dtype
+        self,
+        model: Any,
+        layers: Collection[int],
+        device: torch.device,
+        dtype: torch.dtype,
+        calibration: Sequence[np.ndarray] = (),
     ) -> None:
-        self.wanted, self.device, self.dtype = layers, device, dtype
+        """With rows for `calibration`, the products are in int8, and attention alone in `dtype`."""
+        self.wanted, self.device = layers, device
         self.embeddings = model.embeddings.to(device)
-        self.layers = [_BertLayer(x, device, dtype) for x in model.encoder.layer[: max(layers)]]
+        needed = model.encoder.layer[: max(layers)]
+        self.layers: Sequence[_BertLayer | Int8Layer]
+        if calibration and needed:
+            with torch.inference_mode():
+                (middle, step), self.layers = quantize(needed, *self._embed(calibration), dtype)
+            self.enter = lambda x: (x - middle).div_(step)
+        else:
+            self.layers = [_BertLayer(layer, device, dtype) for layer in needed]
+            self.enter = lambda x: x.to(dtype)
+
+    def _embed(self, rows: Sequence[np.ndarray]) -> tuple[Tensor, Groups]:
+        ids = [torch.from_numpy(np.stack(list(same))) for _, same in groupby(rows, len)]
+        x = torch.cat([self.embeddings(same.to(self.device)).flatten(0, 1) for same in ids])
+        return x, [(same.shape[0], same.shape[1]) for same in ids]
 
     def __call__(self, rows: Sequence[np.ndarray]) -> dict[int, Tensor]:
-        ids = [torch.from_numpy(np.stack(list(same))) for _, same in groupby(rows, len)]
-        groups = [(same.shape[0], same.shape[1]) for same in ids]
-        x = torch.cat([self.embeddings(same.to(self.device)).flatten(0, 1) for same in ids])
+        x, groups = self._embed(rows)
         total = len(x)
         states = {0: x} if 0 in self.wanted else {}
-        x = F.pad(x.to(self.dtype), (0, 0, 0, -total % _ROW_STEP))
+        x = F.pad(self.enter(x), (0, 0, 0, -total % _ROW_STEP))
         for number, layer in enumerate(self.layers, 1):
             x = layer(x, groups)
             if number in self.wanted:
-                states[number] = x[:total]
+                states[number] = layer.leave(x[:total])
         return states
 
 
@@ -157,7 +169,8 @@ class Padded:
         # The modules stay, since some architectures read their weights' attributes.
         for module in list(self.model.modules()):
             if type(module) is nn.Linear:
-                module.forward = Dense([module], self.device, torch.float32).forward  # type: ignore
+                dense = Dense(module.weight, module.bias, self.device, torch.float32)
+                module.forward = dense.forward  # type: ignore
 
     def __call__(self, rows: Sequence[np.ndarray]) -> dict[int, Tensor]:
         tensors = [torch.from_numpy(row) for row in rows]
@@ -173,6 +186,19 @@ class Padded:
         return {number: states[number][mask] for number in self.wanted}
 
 
-def make_backend(model: Any, layers: Collection[int], device: torch.device, bf16: bool) -> Backend:
-    kind = UnpaddedBert if UnpaddedBert.fits(model.config) else Padded
-    return kind(model, layers, device, torch.bfloat16 if bf16 else torch.float32)
+def make_backend(
+    model: Any,
+    layers: Collection[int],
+    device: torch.device,
+    precision: str,
+    reference: Sequence[np.ndarray],
+) -> Backend:
+    """`reference` are the rows on which int8 is calibrated."""
+    int8, unpadded = precision == "int8", UnpaddedBert.fits(model.config)
+    half = (choose_precision("float", device, "") if int8 else precision) == "bf16"
+    dtype = torch.bfloat16 if half else torch.float32
+    if unpadded:
+        return UnpaddedBert(model, layers, device, dtype, reference if int8 else ())
+    if int8:
+        raise SemconcError("int8 is for BERT, RoBERTa, XLM-R and CamemBERT. Use --precision float.")
+    return Padded(model, layers, device, dtype)

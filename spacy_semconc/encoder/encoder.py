@@ -3,8 +3,9 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files as package_files
+from threading import RLock
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -17,6 +18,8 @@ from .files import ModelFiles, find_model
 
 # Tokens to encode at a time: enough to fill batches of nearly equal lengths.
 CHUNK = 16_384
+
+_LOADING = RLock()
 
 Tokens = TypeVar("Tokens", bound=Sized)
 
@@ -69,7 +72,10 @@ class VectorSpec(BaseModel):
 
     def conflicts(self, other: "VectorSpec") -> list[str]:
         """Why vectors of the two cannot be mixed. A model's files matter, not where they lie."""
-        harmless = {"precision"} | ({"model"} if self.revision == other.revision else set())
+        harmless = {"model"} if self.revision == other.revision else set()
+        # The noise of int8 lowers every kappa a little, which cancels only if both sides have it.
+        if (self.precision == "int8") == (other.precision == "int8"):
+            harmless.add("precision")
         return differences(self.model_dump(exclude=harmless), other.model_dump())
 
 
@@ -144,10 +150,16 @@ class Encoder:
         name = settings.model if "model" in settings.model_fields_set else spec.model
         pinned = None if spec.revision.startswith("sha256:") else spec.revision
         same = spec.settings()
-        if settings.precision == "auto" and spec.precision == "fp32":
-            same["precision"] = "fp32"
+        if settings.precision == "auto":
+            from .hardware import choose_device, has_int8
+
+            int8 = spec.precision == "int8" and has_int8(choose_device(settings.device))
+            same["precision"] = spec.precision if int8 or spec.precision == "fp32" else "float"
         encoder = cls(settings.model_copy(update=same), find_model(name, pinned))
-        if conflicts := spec.conflicts(encoder.spec):
+        # Any precision can rank examples. Who adds to the statistics checks it.
+        if conflicts := spec.conflicts(
+            encoder.spec.model_copy(update={"precision": spec.precision})
+        ):
             raise SemconcError(
                 f"The stored vectors and the model '{name}' differ in {'; '.join(conflicts)}. "
                 "Use the model that made the store (--model gives its folder)."
@@ -180,7 +192,9 @@ class Encoder:
             else None,
             context="sentence",
             normal_form=NORMAL_FORM if settings.normalize else None,
-            precision=choose_precision(settings.precision, choose_device(settings.device)),
+            precision=choose_precision(
+                settings.precision, choose_device(settings.device), self.files.revision
+            ),
             width=config.hidden_size,
         )
 
@@ -190,7 +204,9 @@ class Encoder:
         from .network import Network
 
         device = choose_device(self.settings.device)
-        return Network(self.files, self.spec.views, device, self.spec.precision == "bf16")
+        return Network(
+            self.files, self.spec.views, device, self.spec.precision, reference_sentences()
+        )
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -201,14 +217,64 @@ class Encoder:
         if not sentences:
             empty = np.zeros((0, len(self.spec.views), self.spec.width), np.float32)
             return empty, np.zeros(0, np.int64)
-        vectors, pieces = self._network(sentences, self.settings.normalize)
-        if self.settings.standardize:
-            mean, deviation = self._moments
+        with _LOADING:
+            network, moments = self._network, self.settings.standardize and self._moments
+        vectors, pieces = network(sentences, self.settings.normalize)
+        if moments:
+            mean, deviation = moments
             vectors[:, -1] -= mean
-            vectors[:, -1] /= deviation
+            vectors[:, -1] *= 1 / deviation
             vectors[pieces == 0] = 0
         return vectors, pieces
+
+    def is_english_only(self) -> bool:
+        """A vocabulary that has English words whole, and no room for other languages."""
+        network = self._network
+        words = [word for row in reference_sentences() for word in row]
+        ids = network.tokenizer.encode(" ".join(words), add_special_tokens=False).ids
+        compact = len(ids) < 1.2 * len(words) and ids.count(network.unknown_id) < 0.01 * len(ids)
+        return compact and network.tokenizer.get_vocab_size() < 70_000
 
     def __getstate__(self) -> dict[str, Any]:
         """Packed weights cannot be pickled; the copy loads them from the same files."""
         return {name: value for name, value in vars(self).items() if name != "_network"}
+
+
+@lru_cache(maxsize=1)
+def _encoder_of_process(spec: VectorSpec, settings: Settings) -> Encoder:
+    return Encoder.for_spec(spec, settings.model_copy(update={"precision": spec.precision}))
+
+
+class SharedEncoder:
+    """Travels as a recipe. Each worker loads exactly that model, once, for all its threads."""
+
+    def __init__(self, spec: VectorSpec, settings: Settings) -> None:
+        self.spec = spec
+        self.settings = Settings(
+            **settings.model_dump(include={"model", "device"}, exclude_unset=True)
+        )
+
+    def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+        with _LOADING:
+            encoder = _encoder_of_process(self.spec, self.settings)
+        return encoder(sentences)
+
+
+class NoEncoder:
+    """For corpora that are kept for their text alone: every token has a vector of width 0."""
+
+    spec = VectorSpec(
+        model="none",
+        revision="none",
+        layer=(0,),
+        shift_layer=(0,),
+        standardization=None,
+        context="none",
+        normal_form=None,
+        precision="fp32",
+        width=0,
+    )
+
+    def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+        tokens = sum(map(len, sentences))
+        return np.zeros((tokens, 1, 0), np.float32), np.ones(tokens, np.int64)

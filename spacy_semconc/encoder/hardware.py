@@ -5,30 +5,50 @@ import platform
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from threading import Barrier, Lock
 from typing import TypeVar
 
 import torch
 
+from ..cores import allotted_cores
 from ..errors import SemconcError
 
 T = TypeVar("T")
 
+# Set in a worker of a local cluster, where each has a GPU of its own.
+own_gpu: torch.device | None = None
+
+# Revisions of the models on which int8 was measured to be harmless: see docs/evaluation.md.
+INT8_VERIFIED = {"86b5e0934494bd15c9632b12f734a8a67f723594": "google-bert/bert-base-uncased"}
+_STARTING = Lock()
+
 
 def choose_device(device: str) -> torch.device:
-    if device == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    chosen = torch.device(device)
-    if chosen.type == "cuda" and (chosen.index or 0) >= torch.cuda.device_count():
+    if own_gpu and device in ("auto", "cuda"):
+        return own_gpu
+    present = {
+        "cuda": torch.cuda.device_count(),
+        "mps": int(torch.backends.mps.is_available()),
+        "cpu": 1,
+    }
+    chosen = torch.device(next(x for x in present if present[x]) if device == "auto" else device)
+    if (chosen.index or 0) >= present[chosen.type]:
         raise SemconcError(
-            f"PyTorch finds no device '{device}'. Use --device cpu, or install a CUDA build "
-            "of PyTorch."
+            f"PyTorch finds no device '{device}'. Use --device cpu, or install a build of "
+            "PyTorch for that device."
         )
     return chosen
 
 
-def choose_precision(precision: str, device: torch.device) -> str:
-    """bf16 only where the hardware multiplies it natively: emulated, it is slower than fp32."""
-    if precision != "auto":
+def choose_precision(precision: str, device: torch.device, revision: str) -> str:
+    """Only what the hardware multiplies natively: emulated, it is slower than fp32."""
+    if precision == "auto" and revision in INT8_VERIFIED and has_int8(device):
+        return "int8"
+    if precision == "int8" and not has_int8(device):
+        raise SemconcError(
+            "int8 needs an x86 processor with VNNI, and --device cpu. Here, use --precision float."
+        )
+    if precision not in ("auto", "float"):
         return precision
     if device.type == "cuda":
         native = torch.cuda.get_device_capability(device)[0] >= 8
@@ -48,23 +68,55 @@ def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
 
 
 @cache
+def has_int8(device: torch.device) -> bool:
+    """Without VNNI, oneDNN's 8-bit products overflow silently, so one is tried."""
+    if not (has_onednn(device, torch.float32) and torch.cpu._is_vnni_supported()):
+        return False
+    from .int8 import Product
+
+    try:
+        product = Product(torch.ones(64, 64), torch.zeros(64))
+        found = product(torch.full((16, 64), 255, dtype=torch.uint8), torch.float32)
+    except (RuntimeError, AttributeError):  # Some builds of PyTorch lack these operators.
+        return False
+    return bool(torch.allclose(found, torch.tensor(64.0 * 127)))
+
+
+@cache
 def survive_forks() -> None:
     """OpenMP's threads do not exist in a forked child, which hangs unless it uses just one."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))
 
 
+def keep_to_allotted_cores() -> None:
+    """PyTorch counts the machine's cores, of which a container or a batch job may have few."""
+    if (cores := allotted_cores()) < torch.get_num_threads():
+        torch.set_num_threads(cores)
+
+
+@cache
+def _streams(threads: int, process: int) -> ThreadPoolExecutor:
+    pool, started = ThreadPoolExecutor(threads), Barrier(threads)
+
+    def start(_: int) -> None:
+        torch.get_num_threads()  # A thread's first call resets its number to the process's.
+        torch.set_num_threads(1)
+        started.wait()
+
+    list(pool.map(start, range(threads)))
+    torch.set_num_threads(threads)  # For threads that start later.
+    return pool
+
+
 def run_streams(work: Callable[[T], None], batches: Sequence[T], device: torch.device) -> None:
-    """Give each core batches of its own: cores that share a batch wait for each other."""
-    threads = torch.get_num_threads()
-    if device.type != "cpu" or threads == 1 or len(batches) < 4 * threads:
-        for batch in batches:
-            work(batch)
-        return
-    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
-    try:
-        for _ in pool.map(work, batches):
-            pass
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)
+    """Give each core batches of its own: cores that share a batch wait for each other.
+
+    All callers share the streams, so one can prepare its next batches while another's run.
+    """
+    with _STARTING:
+        threads = torch.get_num_threads()
+        alone = device.type != "cpu" or threads == 1 or len(batches) < 2 * threads
+        mapper = map if alone else _streams(threads, os.getpid()).map
+    for _ in mapper(work, batches):
+        pass

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from tokenizers import Tokenizer
 from ..errors import SemconcError, some
 from .backends import make_backend
 from .files import ModelFiles
-from .hardware import run_streams
+from .hardware import keep_to_allotted_cores, run_streams
 from .pieces import Window, batch_windows, cut_windows, range_means, split_pieces
 
 # Pieces in a batch. On a CPU, larger batches fall out of the cache.
-_BUDGET = {"cpu": 512, "cuda": 16384}
+_BUDGET = {"cpu": 768, "cuda": 16384, "mps": 4096}
 
 
 @contextmanager
@@ -76,9 +77,15 @@ class Network:
     """Token vectors for each of `views`, where a view is the mean of some layers."""
 
     def __init__(
-        self, files: ModelFiles, views: Sequence[Sequence[int]], device: torch.device, bf16: bool
+        self,
+        files: ModelFiles,
+        views: Sequence[Sequence[int]],
+        device: torch.device,
+        precision: str,
+        reference: Sequence[Sequence[str]],
     ) -> None:
         self.views, self.device = views, device
+        keep_to_allotted_cores()
         with _loading(files):
             wrapper = transformers.AutoTokenizer.from_pretrained(
                 files.folder, trust_remote_code=False
@@ -98,7 +105,12 @@ class Network:
         self.specials = len(self.prefix) + len(self.suffix)
         self.window = _position_limit(model, wrapper) - self.specials
         self.width: int = model.config.hidden_size
-        self.backend = make_backend(model, {n for view in views for n in view}, device, bf16)
+        # With a long sentence and lone words, since corpora have those too.
+        texts = [*map(" ".join, reference), " ".join(chain(*reference[:8])), *reference[3][:6]]
+        rows = [np.array(self.tokenizer.encode(text).ids[: self.window]) for text in texts]
+        layers = {n for view in views for n in view}
+        self.backend = make_backend(model, layers, device, precision, sorted(rows, key=len))
+        self.budget = _BUDGET[device.type]
 
     def __call__(
         self, sentences: Sequence[Sequence[str]], normalize: bool
@@ -113,7 +125,7 @@ class Network:
         ]
         shape = (len(self.views), self.width)
         states = np.empty((len(pieces.ids), *shape), np.float32)
-        batches = list(batch_windows(windows, _BUDGET[self.device.type], self.specials))
+        batches = list(batch_windows(windows, self.budget, self.specials))
         run_streams(lambda batch: self._fill(states, pieces.ids, batch), batches, self.device)
 
         unknown = np.concatenate([[0], np.cumsum(pieces.ids == self.unknown_id)])
@@ -122,12 +134,28 @@ class Network:
         vectors = pooling @ states.reshape(len(states), shape[0] * shape[1])
         return vectors.reshape(-1, *shape), last - pieces.first
 
+    @torch.inference_mode()
+    def _states(self, rows: list[np.ndarray]) -> np.ndarray:
+        layers = self.backend(rows)
+        states = torch.zeros(sum(map(len, rows)), len(self.views), self.width, device=self.device)
+        for i, view in enumerate(self.views):
+            for number in view:
+                states[:, i].add_(layers[number], alpha=1 / len(view))
+        return states.cpu().numpy()
+
     def _fill(self, out: np.ndarray, ids: np.ndarray, batch: list[Window]) -> None:
         rows = [np.concatenate([self.prefix, ids[w.start : w.end], self.suffix]) for w in batch]
-        with torch.inference_mode():
-            layers = self.backend(rows)
-            means = [sum(layers[n].float() for n in view) / len(view) for view in self.views]
-            states = torch.stack(means, 1).cpu().numpy()  # type: ignore[arg-type]
+        try:
+            states = self._states(rows)
+        except torch.OutOfMemoryError:
+            states = None  # Out here, the error no longer holds the batch's tensors.
+        if states is None:
+            if len(batch) == 1:
+                raise MemoryError(f"One sentence does not fit on {self.device}. Use --device cpu.")
+            self.budget = min(self.budget, sum(map(len, rows)) // 2)
+            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+                self._fill(out, ids, half)
+            return
         position = len(self.prefix)
         for w, row in zip(batch, rows, strict=True):
             shift = position - w.start

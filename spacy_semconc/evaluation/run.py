@@ -7,12 +7,14 @@ from typing import Any
 import pandas as pd
 
 from ..errors import SemconcError, SemconcWarning, some
-from ..jobs.output import SIDES, running, write_json, write_tsv
+from ..jobs.output import SIDES, running, write_json
 from ..methods import change
+from ..report.evaluation import evaluation_page
 from ..settings import PAPER, make_settings
+from ..tsv import write_tsv
 from .datasets import read_dataset
 from .metrics import agreement, measures
-from .uses import sample, to_documents
+from .uses import sample, to_records
 
 # The paper evaluates with the cased model, and scores every target, however many pieces it has.
 _PAPER = PAPER | {"model": "google-bert/bert-large-cased", "simple_words": False}
@@ -39,16 +41,16 @@ def evaluate(
     usages = sample([u for u in data.usages if u.word in data.gold.index], max_uses, settings.seed)
     with running("evaluate", settings, output) as run:
         reduction = run.reduction
-        documents = to_documents(usages, reduction.reader.nlp.tokenizer)
-        reduction.read(documents, lambda document: SIDES[document.meta["side"]])
+        reduction.check()
+        records = to_records(usages, reduction.reader.nlp.tokenizer)
+        reduction.read(records, lambda fields: SIDES[fields["side"]])
         for side, group in zip(SIDES, data.groups, strict=True):
             reduction.require_words(side, f"The group {group} of {dataset}")
         store = reduction.encode()
         before, after = (store.corpora[side] for side in SIDES)
-        scores = change.compare_corpora(before, after, settings, whole_vocabulary=False).scores
-        scores = scores.set_index("word")
-        cosines = change.measure(before, after, scores.index, settings.corrected)["mean_cosine"]
-        values = measures(scores.assign(mean_cosine=cosines))
+        result = change.compare_corpora(before, after, settings, whole_vocabulary=False)
+        scores = result.scores.set_index("word")
+        values = measures(scores.assign(mean_cosine=result.mean_cosines))
         unscored = [word for word in data.gold.index if word not in scores.index]
         if unscored:
             warnings.warn(
@@ -60,7 +62,8 @@ def evaluate(
         metrics |= {"words": len(scores), "unscored": unscored}
         others = values.drop(columns=scores.columns, errors="ignore")
         table = pd.concat([scores, others, data.gold.add_prefix("gold_")], axis=1, join="inner")
-        write_tsv(table.rename_axis("word").reset_index(), run.folder / "scores.tsv")
+        table = table.rename_axis("word").reset_index()
+        write_tsv(table, run.folder / "scores.tsv")
         write_json(metrics, run.folder / "metrics.json")
         facts = {
             "inputs": [str(dataset)],
@@ -69,5 +72,6 @@ def evaluate(
             "max_uses": max_uses,
             "corpora": run.describe(store),
         }
-        run.record(store, facts)
+        record = run.record_store(store, facts)
+        run.report(record, lambda: evaluation_page(table, metrics, record))
     return metrics

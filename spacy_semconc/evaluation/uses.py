@@ -7,6 +7,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..corpus.documents import Document, Sentence, lay_out
+from ..corpus.records import Record
 from ..errors import SemconcError
 from ..store.blocks import digest
 from .datasets import Usage
@@ -22,7 +23,7 @@ def sample(usages: list[Usage], most: int | None, seed: int) -> list[Usage]:
     return [usage for group in groups.values() for usage in group[:most]]
 
 
-def to_documents(usages: list[Usage], tokenize: Callable[[str], Doc]) -> Iterator[Document]:
+def to_records(usages: list[Usage], tokenize: Callable[[str], Doc]) -> Iterator[Record]:
     """One document for each sentence, however many targets it holds."""
     by_text = defaultdict(list)
     for usage in usages:
@@ -41,4 +42,4 @@ def to_documents(usages: list[Usage], tokenize: Callable[[str], Doc]) -> Iterato
                 "Correct them in the dataset."
             )
         sentence = Sentence(layout.words, layout.spaces, keys, firsts, lasts)
-        yield Document(str(number), [sentence], {"side": side})
+        yield Record(Document(str(number), [sentence]), {"id": number, "side": side})

@@ -6,31 +6,50 @@ from typing import Any
 
 import pandas as pd
 
-from ..corpus.documents import Document
-from ..corpus.groups import Grouping, in_order
+from ..corpus.fields import Fields
+from ..corpus.groups import Grouping, grouping, in_order, side_of
 from ..encoder.encoder import Encoder
 from ..errors import SemconcError, some
 from ..methods import change
+from ..report.compare import comparison_page
 from ..settings import make_settings
-from ..store.store import Corpus, Store, StoreSpec, side_by_side
-from .output import SIDES, STORES, Run, running, write_tsv
-from .stores import adopt, grouping, only_corpus, open_store
+from ..store.merging import merge_corpora
+from ..store.store import Corpus, Store, StoreSpec, is_store, side_by_side
+from ..tsv import write_tsv
+from .dry_run import Plan, plan
+from .output import SIDES, STORES, Run, running
+from .spooling import Group
+from .stores import adopt, only_corpus, open_store
 
 
 def _no_such_group(value: str, what: str, names: list[str]) -> SemconcError:
     return SemconcError(f"There is no {what} '{value}'. Choose from: {some(names, 12) or 'none'}.")
 
 
+def _needs_by() -> SemconcError:
+    return SemconcError("--source and --target need --by, the field that has those values.")
+
+
+def _splitting(groups: Grouping, values: list[str], seen: set[str]) -> Group:
+    def side(fields: Fields) -> str | None:
+        seen.add(value := groups(fields))
+        number = side_of(value, values)
+        return None if number is None else SIDES[number]
+
+    return side
+
+
+def _named(side: str) -> Group:
+    return lambda fields: side
+
+
 def _read_split(run: Run, corpus: str | Path, groups: Grouping, values: list[str]) -> None:
-    reduction, seen = run.reduction, set()
-
-    def side(document: Document) -> str | None:
-        seen.add(value := groups(document))
-        return SIDES[values.index(value)] if value in values else None
-
-    reduction.read(reduction.documents(reduction.reader.open(corpus)), side)
+    reduction, seen = run.reduction, set[str]()
+    source = reduction.open(corpus)
+    reduction.check()
+    reduction.read(source, _splitting(groups, values, seen))
     for name, value in zip(SIDES, values, strict=True):
-        if value not in seen:
+        if name not in reduction.spools:
             raise _no_such_group(value, f"document with the {groups.field}", in_order(seen))
         reduction.require_words(name, f"The {groups.field} {value}")
 
@@ -42,20 +61,25 @@ def _stored_sides(
     stored, spec = {}, None
     for i, path in enumerate(inputs * 2 if values else inputs):
         if store := open_store(path, run.settings):
-            name = values[i] if values else only_corpus(store, path)
-            if name not in store.corpora:
-                raise _no_such_group(name, f"corpus in {path} named", list(store.corpora))
+            names = [x for x in store.corpora if values and side_of(x, values) == i]
+            if values and not names:
+                raise _no_such_group(values[i], f"corpus in {path} named", list(store.corpora))
+            first, *others = (store.corpora[x] for x in names or [only_corpus(store, path)])
+            if others:
+                first = merge_corpora(
+                    [first, *others], run.folder.with_name(SIDES[i]), SIDES[i], periods=True
+                )
             spec = spec or store.spec
             spec.require_same(store.spec, f"The stores {inputs[0]} and {path}")
-            stored[SIDES[i]] = store.corpora[name]
+            stored[SIDES[i]] = first
     return stored, spec
 
 
 def _require_shared_words(run: Run, stored: list[Corpus], wanted: Callable[[str], bool]) -> None:
     """Found from the text pass, before the long one."""
-    intakes, settings = run.reduction.intakes.values(), run.settings
+    spools, settings = run.reduction.spools.values(), run.settings
     frequencies = run.reduction.frequencies() + [corpus.sums.words["freq"] for corpus in stored]
-    counts = [intake.counts for intake in intakes] + [corpus.info.counts for corpus in stored]
+    counts = [spool.counts for spool in spools] + [corpus.info.counts for corpus in stored]
     change.shared_words(frequencies, counts, settings, wanted)
 
 
@@ -79,18 +103,20 @@ def _sides(
         if values and groups:
             _read_split(run, inputs[0], groups, values)
         elif values:
-            raise SemconcError("--source and --target need --by, the field that has those values.")
+            raise _needs_by()
         else:
             paths = {s: path for s, path in zip(SIDES, inputs, strict=True) if s not in stored}
-            for side, source in {s: reduction.reader.open(p) for s, p in paths.items()}.items():
+            sources = {side: reduction.open(path) for side, path in paths.items()}
+            reduction.check()
+            for side, source in sources.items():
                 reduction.read_corpus(side, source)
         _require_shared_words(run, list(stored.values()), reduction.wanted())
         fresh = reduction.encode(run.settings.min_count)
         corpora, spec = corpora | fresh.corpora, fresh.spec
     assert spec is not None
     for side in SIDES:
-        one = Store(spec, {side: corpora[side]})
-        corpora |= one.write(run.folder / STORES[side], move=side not in stored).corpora
+        one, place = Store(spec, {side: corpora[side]}), run.folder / STORES[side]
+        corpora |= one.write(place, text=run.settings.text, scratch=side not in stored).corpora
     return Store(spec, side_by_side({side: corpora[side] for side in SIDES}))
 
 
@@ -103,8 +129,9 @@ def compare(
     bin: int | None = None,
     source: str | None = None,
     target: str | None = None,
+    dry_run: bool = False,
     **options: Any,
-) -> pd.DataFrame:
+) -> pd.DataFrame | Plan:
     """Score every word of two corpora or stores, or of two groups of one, and write `output`.
 
     `options` are the fields of `Settings`, `paper` and `config`. The result is scores.tsv,
@@ -119,21 +146,28 @@ def compare(
             "and --target."
         )
     inputs = [first] if second is None else [first, second]
+    if dry_run:
+        sides = [(path, _named(side)) for path, side in zip(inputs, SIDES, strict=False)]
+        if values and not groups and not is_store(Path(first)):
+            raise _needs_by()
+        return plan(
+            settings, [(first, _splitting(groups, values, set()))] if groups and values else sides
+        )
     with running("compare", settings, output) as run:
         store = _sides(run, inputs, groups, values)
         before, after = store.corpora.values()
         wanted = run.reduction.wanted(store)
-        with run.reduction.timed("score"):
+        with run.reduction.timings.of("score"):
             whole = store.spec.targets is None and settings.targets is None
             result = change.compare_corpora(before, after, run.settings, wanted, whole)
-        apart = change.one_sided(before, after, settings.min_count)
+        counts = change.frequency_table(before, after)
+        apart = change.one_sided(counts, settings.min_count)
         apart = apart[apart["word"].map(wanted).astype(bool)]
         unscored = run.reduction.unscored_targets(result.scores["word"])
-        counts = change.frequency_table(before, after).set_index("word")
         write_tsv(result.scores, run.folder / "scores.tsv")
         write_tsv(apart, run.folder / "one_sided.tsv")
         write_tsv(
-            counts.reindex(unscored, fill_value=0).reset_index(),
+            counts.set_index("word").reindex(unscored, fill_value=0).reset_index(),
             run.folder / "unscored_targets.tsv",
         )
         run.write_repeats(store)
@@ -146,10 +180,12 @@ def compare(
             "unscored_targets": unscored,
             "offset": result.offset,
         }
-        result.scores.attrs["run"] = run.record(store, facts)
+        record = run.record_store(store, facts)
+        run.report(record, lambda: comparison_page(result.scores, store, record))
+    result.scores.attrs["run"] = record
     return result.scores
 
 
-def demo(output: str | Path = "output", **options: Any) -> pd.DataFrame:
+def demo(output: str | Path = "output", **options: Any) -> pd.DataFrame | Plan:
     """`compare` on the first State of the Union addresses against recent ones."""
     return compare("demo:old", "demo:new", output, **options)

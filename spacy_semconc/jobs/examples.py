@@ -1,16 +1,37 @@
 """`semconc examples`."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ..corpus.normal import normal_form
 from ..encoder.encoder import Encoder
 from ..errors import SemconcError, logger, some
 from ..methods.examples import MAX_USES, broader_first, typical_examples
 from ..settings import make_settings
 from ..store.store import Corpus, Store, StoreSpec, is_store
+from ..tsv import write_uses
 from .output import STORES, last_run
+
+# Commands whose examples are a table already.
+_LISTED = {"grammaticalize": "examples.tsv", "difficulty": "uses.tsv"}
+
+
+def _listed(path: Path, word: str, n: int) -> pd.DataFrame:
+    table = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
+    form = " ".join(normal_form(word).split())
+    rows = table[table["word"].str.casefold() == form.casefold()]
+    if n < 1 or not rows["text"].any():
+        raise SemconcError(
+            f"{path} has no sentences of '{word}', or -n is under 1. It has those of the words "
+            "that were asked or listed, unless --no-text was given: "
+            f"{some(table['word'].unique())}."
+        )
+    if "kind" in rows:
+        return rows.groupby("kind").head(n)
+    return rows.loc[rows.index[:n].union(rows.index[-n:])]
 
 
 def _corpora(out: Path) -> tuple[StoreSpec, dict[str, Corpus]]:
@@ -31,14 +52,30 @@ def examples(
     *,
     against: str | None = None,
     max_uses: int = MAX_USES,
+    dwug: str | Path | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """The uses of a word that are most typical of one corpus and least of the other.
 
-    Without `corpus`, they come from the one where the word is broader.
+    Without `corpus`, they come from the one where the word is broader. `dwug` is a file to
+    write with `n` from each, for annotation. After `difficulty`, they are the `n` nearest to
+    the word's centre and the `n` farthest.
     """
     settings = make_settings(options)
     out = Path(output).expanduser()
+    run = last_run(out)
+    if run.get("command") in _LISTED:
+        table = _listed(out / _LISTED[run["command"]], word, n)
+        if dwug:
+            groups = (
+                table["kind"]
+                if "kind" in table
+                else table["counted"].map({"True": "counted", "False": "left out"})
+            )
+            write_uses(
+                table.assign(lemma=table["word"], word=table["text"], grouping=groups), Path(dwug)
+            )
+        return table
     spec, corpora = _corpora(out)
     names = [str(name) for name in (corpus, against) if name is not None]
     if len(corpora) == 2:
@@ -51,9 +88,17 @@ def examples(
         )
     chosen = {name: corpora[name] for name in names}
     if corpus is None and against is None:
-        corrected = last_run(out).get("settings", {}).get("corrected", True)
+        corrected = run.get("settings", {}).get("corrected", True)
         chosen = broader_first(word, chosen, spec.key, corrected)
         logger.info("From the corpus '%s'; --corpus chooses the other.", next(iter(chosen)))
-    return typical_examples(
-        word, chosen, spec, lambda: Encoder.for_spec(spec.vectors, settings), n, max_uses
-    )
+    encoder = cache(lambda: Encoder.for_spec(spec.vectors, settings))
+    table = typical_examples(word, chosen, spec, encoder, n, max_uses)
+    if dwug:
+        other = typical_examples(word, dict(reversed(chosen.items())), spec, encoder, n, max_uses)
+        sides = dict(zip(chosen, (table, other), strict=True))
+        parts = [sides[name] for name in corpora if name in sides]
+        write_uses(
+            pd.concat(x.assign(grouping=i) for i, x in enumerate(parts, 1)).assign(lemma=word),
+            Path(dwug),
+        )
+    return table

@@ -1,58 +1,64 @@
 """The two passes of a command: spool the text of every corpus, then encode it."""
 
-import logging
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from tqdm import tqdm
 
-from ..corpus.documents import Document, to_document, token_keys
+from ..corpus.documents import token_keys, word_key
 from ..corpus.groups import Grouping, in_order
-from ..corpus.readers import Reader, Source
+from ..corpus.language import foreign_language, unsegmented_language
+from ..corpus.readers import Reader
+from ..corpus.records import Record
+from ..corpus.source import Source, new_notes
 from ..corpus.wordlists import Targets, lemmas_of, listed, read_lines, spellings
-from ..encoder.encoder import Encoder
+from ..encoder.encoder import Encoder, SentenceEncoder, SharedEncoder
 from ..errors import SemconcError, logger
+from ..progress import Timings, progress_bar
 from ..settings import Settings
-from ..store.intake import Intake
-from ..store.reducer import Reducer
-from ..store.store import Store, StoreSpec
+from ..store.checkpoints import fingerprint
+from ..store.intake import Spool
+from ..store.reducer import reduce_spool
+from ..store.store import Shards, Store, StoreSpec
 from ..store.text import Text
+from .spooling import Group, Spooler
+from .workers import Workers
 
-MAX_CORPORA = 1000
-
-
-def progress_bar(label: str, total: int | None = None) -> tqdm:
-    """Shown when messages are. In a log file, a line a minute is enough."""
-    return tqdm(
-        desc=label,
-        total=total,
-        unit=" tokens",
-        unit_scale=True,
-        smoothing=0.05,
-        mininterval=0.2 if sys.stderr.isatty() else 60,
-        maxinterval=120,
-        disable=not logger.isEnabledFor(logging.INFO),
-    )
+_SAMPLE_FILES = 4
+_SAMPLE_SENTENCES = 250
 
 
 class Reduction:
-    """Corpora on their way to a store under `scratch`."""
+    """Corpora on their way to a store, with every step saved under `folder`."""
 
-    def __init__(self, settings: Settings, scratch: Path) -> None:
-        self.settings, self.scratch = settings, scratch
+    def __init__(self, settings: Settings, folder: Path, workers: Workers) -> None:
+        self.settings, self.folder, self.workers = settings, folder, workers
         self.reader = Reader(settings)
-        self.encoder = Encoder(settings)
-        self.intakes: dict[str, Intake] = {}
+        self.spools: dict[str, Spool] = {}
         # Set to match a store of all words: --targets then only chooses among the scores.
         self.whole_vocabulary = False
-        self.timings: dict[str, float] = {}
-        self.notes: dict[str, Any] = {"files_not_read": [], "documents_not_chosen": 0}
+        self.timings = Timings()
+        self.notes = new_notes()
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        settings, cluster = self.settings, self.workers.cluster
+        if cluster and settings.precision in ("auto", "float"):
+            found = cluster.precisions(settings)
+            settings = settings.model_copy(
+                update={"precision": "fp32" if found - {min(found)} else min(found)}
+            )
+        return Encoder(settings)
+
+    @property
+    def task_encoder(self) -> SentenceEncoder:
+        """The encoder as an argument of tasks."""
+        return (
+            SharedEncoder(self.encoder.spec, self.settings)
+            if self.workers.cluster
+            else self.encoder
+        )
 
     @cached_property
     def targets(self) -> Targets | None:
@@ -67,64 +73,43 @@ class Reduction:
         digest = self.targets.digest if self.targets and not self.whole_vocabulary else None
         return StoreSpec.of(self.encoder.spec, self.settings, digest)
 
-    @contextmanager
-    def timed(self, step: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.timings[step] = round(self.timings.get(step, 0) + time.perf_counter() - start, 3)
+    def open(self, corpus: str | Path) -> Source:
+        return Source(corpus, self.settings, self.notes)
 
-    def documents(self, source: Source) -> Iterator[Document]:
-        self.notes["files_not_read"] += source.strays
-        for doc in source:
-            document, _ = to_document(doc, self.settings.key, source.name)
-            if self.targets and not self.whole_vocabulary:
-                for sentence in document.sentences:
-                    self.targets.select(sentence)
-            yield document
-
-    def read(self, documents: Iterable[Document], group: Callable[[Document], str | None]) -> None:
-        """The text pass. `group` names each document's corpus, or None to leave it out."""
-        with self.timed("load"):
-            # A bad word list, model or layer is reported before any text is read.
+    def check(self) -> None:
+        """Report a bad word list, model or layer before any text is read."""
+        with self.timings.of("load"):
             _ = self.excluded, self.spec
-        with self.timed("read"), progress_bar("Reading") as bar:
-            for document in documents:
-                bar.update(sum(len(sentence.words) for sentence in document.sentences))
-                name = group(document)
-                if name is None:
-                    self.notes["documents_not_chosen"] += 1
-                else:
-                    self._intake(name).add(document)
 
-    def _intake(self, name: str) -> Intake:
-        if name not in self.intakes:
-            if len(self.intakes) == MAX_CORPORA:
-                raise SemconcError(
-                    f"There are more than {MAX_CORPORA:,} periods or groups. Join them with --bin, "
-                    "or give --by another field."
-                )
-            self.intakes[name] = Intake(self.scratch / str(len(self.intakes)), self.settings)
-        return self.intakes[name]
+    def read(self, records: Iterable[Record], group: Group, annotate: bool = True) -> None:
+        """Without `annotate`, the text is only tokenised, and not yet meant for the encoder."""
+        targets = None if self.whole_vocabulary else self.targets
+        with self.timings.of("read"):
+            spooler = Spooler(self.reader, targets, self.folder, self.workers.reading, annotate)
+            spools = spooler(records, group)
+        self.spools |= spools
+        for name, spool in spools.items() if annotate else ():
+            self.check_language(name, spool.text)
+        self.notes["documents_not_chosen"] += spooler.not_chosen
 
     def read_corpus(self, name: str, source: Source) -> None:
-        self.read(self.documents(source), lambda document: name)
+        self.read(source, lambda fields: name)
         self.require_words(name, f"The corpus {source.name}")
 
     def read_groups(self, source: Source, grouping: Grouping) -> None:
         """A corpus for each value of a field, in the values' order."""
-        self.read(self.documents(source), grouping)
-        if not self.intakes:
+        self.read(source, grouping)
+        if not self.spools:
             raise SemconcError(f"The corpus {source.name} holds no documents. Check its path.")
-        self.intakes = {name: self.intakes[name] for name in in_order(self.intakes)}
+        self.spools = {name: self.spools[name] for name in in_order(self.spools)}
 
     def require_words(self, name: str, what: str) -> None:
-        intake = self.intakes.get(name)
-        if intake is None or not intake.counts["tokens"]:
+        spool = self.spools.get(name)
+        if spool is None or not spool.counts["tokens"]:
             raise SemconcError(f"{what} holds no words. Check its path, its files and --format.")
 
     def frequencies(self) -> list[pd.Series]:
-        """Each corpus's word counts from the text pass. The encoder may yet mask some uses."""
-        return [pd.Series(x.frequencies, dtype=int) for x in self.intakes.values()]
+        return [spool.frequencies for spool in self.spools.values()]
 
     @cached_property
     def excluded(self) -> set[str]:
@@ -145,24 +130,56 @@ class Reduction:
         if store and words and key.startswith("lemma"):
             # The corpus's lemmas may come from DocBins, with no pipeline here to make them.
             texts = (text for corpus in store.corpora.values() for text in corpus.texts)
-            words = words | lemmas_of(words, (entry.sentence for text in texts for entry in text))
+            words = words | lemmas_of(words, (sentence for text in texts for sentence in text))
         excluded = listed(words, key)
         named = self.targets and listed({name.lower() for name in self.targets.names}, key)
-        return lambda word: not excluded(word) and (not named or named(word))
+        return lambda word: not (words and excluded(word)) and (not named or named(word))
 
     def unscored_targets(self, scored: Iterable[str]) -> list[str]:
+        if not self.targets:
+            return []
         found = {form for word in scored for form in spellings(word, self.settings.key)}
-        names = sorted(self.targets.names) if self.targets else []
-        return [name for name in names if name.lower() not in found]
+        return [name for name in sorted(self.targets.names) if name.lower() not in found]
 
-    def encode(self, floor: int = 1) -> Store:
+    def check_language(self, name: str, text: Text) -> None:
+        if not self.settings.check_language:
+            return
+        files = range(0, len(text), len(text) // _SAMPLE_FILES + 1)
+        columns = (text.table(number, ["words"])["words"] for number in files)
+        rows = (x.take([*range(0, len(x), len(x) // _SAMPLE_SENTENCES + 1)]) for x in columns)
+        words = [key for x in rows for row in x.to_pylist() for key in map(word_key, row) if key]
+        if code := unsegmented_language(words):
+            raise SemconcError(
+                f"The corpus '{name}' has no spaces between its words, and was not cut into "
+                f"words. Give --lang {code}, and a --model that knows the language."
+            )
+        if (looks := foreign_language(words)) and self.encoder.is_english_only():
+            raise SemconcError(
+                f"The model {self.settings.model} knows only English, and the corpus '{name}' is "
+                f"not English: {looks}. Give --lang and a model such as --model "
+                "FacebookAI/xlm-roberta-base. To go on all the same, give --no-check-language."
+            )
+
+    def encode(self, floor: int = 1, shard: tuple[int, int] = (1, 1)) -> Store:
         """The encoder pass. Words with under `floor` uses in a corpus keep only their counts."""
-        total = sum(intake.counts["tokens_encoded"] for intake in self.intakes.values())
-        texts: dict[str, Text] = {name: intake.close() for name, intake in self.intakes.items()}
+        total = sum(spool.counts["tokens_encoded"] for spool in self.spools.values()) // shard[1]
+        # A model's files matter, not where they lie.
+        recipe = self.spec.model_dump(exclude={"vectors": {"model"}}), floor
         corpora = {}
-        with self.timed("encode"), progress_bar("Encoding", total) as bar:
-            for name, intake in self.intakes.items():
-                reducer = Reducer(intake, self.spec, self.encoder, floor, bar.update)
-                reducer.add(texts[name])
-                corpora[name] = reducer.finish()
-        return Store(self.spec, corpora)
+        with self.timings.of("encode"), progress_bar("Encoding", total) as bar:
+            for name, spool in self.spools.items():
+                corpora[name] = reduce_spool(
+                    spool,
+                    self.spec,
+                    self.task_encoder,
+                    self.folder / f"sums-{fingerprint(spool.folder.name, recipe, shard)}",
+                    floor=floor,
+                    shard=shard,
+                    mapper=self.workers.encoding,
+                    progress=bar.update,
+                )
+        if shard[1] == 1:
+            return Store(self.spec, corpora)
+        run = fingerprint({name: spool.fingerprint for name, spool in self.spools.items()}, floor)
+        logger.info("This is shard %d of %d.", *shard)
+        return Store(self.spec, corpora, Shards(numbers=[shard[0]], count=shard[1], run=run))

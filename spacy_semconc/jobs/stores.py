@@ -1,26 +1,24 @@
 """Making stores, merging them, and taking them as the input of an analysis."""
 
 import re
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..corpus.groups import Grouping, in_order
+from ..corpus.groups import grouping, in_order
 from ..encoder.encoder import Encoder
-from ..errors import SemconcError, some
-from ..settings import ENCODER, Settings, make_settings
-from ..store.atomic import staging
-from ..store.store import Store, StoreSpec, is_store, merge_stores
-from .output import Run
+from ..errors import SemconcError, logger, some
+from ..settings import DEFAULTS, ENCODER, Settings, make_settings
+from ..store.merging import merge_shards, merge_stores
+from ..store.store import Store, StoreSpec, is_store
+from .dry_run import Plan, plan
+from .output import Run, publishing
+from .work import WORK
 
 WHOLE = "corpus"
-
-
-def grouping(by: str | None, bin: int | None) -> Grouping | None:
-    if by is None and bin is not None:
-        raise SemconcError("--bin needs --by, the field to put in bins.")
-    return Grouping(by, bin) if by else None
+MAX_SHARDS = 100_000
+_NOT_SETTINGS = {"targets", "lang", "vectors"}
 
 
 def open_store(path: str | Path, settings: Settings) -> Store | None:
@@ -30,13 +28,20 @@ def open_store(path: str | Path, settings: Settings) -> Store | None:
         return None
     store = Store.open(folder)
     asked = settings.model_fields_set
+    if settings.where:
+        raise SemconcError(
+            f"--where cannot choose among the documents of the store {path}, which are "
+            "summed already. Give it to `semconc reduce`."
+        )
     spec = store.spec
-    wanted = settings.model_dump(include=asked & set(StoreSpec.model_fields) - {"targets", "lang"})
+    wanted = settings.model_dump(include=asked & set(StoreSpec.model_fields) - _NOT_SETTINGS)
     if asked & set(ENCODER) - {"precision", "device"}:
         given = settings.model_dump(include=asked & set(ENCODER))
         if "layer" in given:
             given.setdefault("shift_layer", "auto")
         stored = Encoder.for_spec(spec.vectors, settings)
+        if given.get("precision") == "auto":
+            del given["precision"]
         wanted["vectors"] = Encoder(stored.settings.model_copy(update=given), stored.files).spec
     spec.require_same(spec.model_copy(update=wanted), f"The store {path} and your options")
     return store
@@ -47,8 +52,8 @@ def adopt(run: Run, spec: StoreSpec) -> None:
     vectors, reduction = spec.vectors, run.reduction
     stored = spec.model_dump(exclude={"vectors", "targets"}) | vectors.settings()
     given = run.settings.model_dump(include=run.settings.model_fields_set)
-    run.settings = run.settings.model_copy(update=stored | {"model": vectors.model} | given)
-    reduction.settings = reduction.reader.settings = run.settings
+    settings = run.settings.model_copy(update=stored | {"model": vectors.model} | given)
+    reduction.settings = reduction.reader.settings = settings
     if spec.targets is None and reduction.targets:
         reduction.whole_vocabulary = True
         if phrases := reduction.targets.phrases():
@@ -67,8 +72,9 @@ def only_corpus(store: Store, path: str | Path) -> str:
     return next(iter(store.corpora))
 
 
-def _new_store(output: str | Path) -> tuple[AbstractContextManager[Path], str]:
-    """A place beside `output` to build a store, and its name there."""
+@contextmanager
+def _new_store(command: str, settings: Settings, output: str | Path) -> Iterator[tuple[Run, Path]]:
+    """A run beside `output`, and the place at which to write the store."""
     out = Path(output).expanduser().resolve()
     if out.exists() and not (out.is_dir() and (is_store(out) or not any(out.iterdir()))):
         raise SemconcError(f"{output} exists and is not a store. Give -o a new folder.")
@@ -76,7 +82,18 @@ def _new_store(output: str | Path) -> tuple[AbstractContextManager[Path], str]:
         not re.fullmatch(r"store\.json|\d+|\.DS_Store", p.name) for p in out.iterdir()
     ):
         raise SemconcError(f"{output} holds files that are not the store's. Give -o a new folder.")
-    return staging(out.parent), out.name
+    with publishing(command, settings, out.parent, out.parent / f"{WORK}-{out.name}", out) as run:
+        yield run, run.folder / out.name
+
+
+def _shard(text: str | None) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,9})/(\d{1,9})", "1/1" if text is None else str(text).strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]) <= MAX_SHARDS:
+        raise SemconcError(
+            f"--shard cannot be '{text}'. Give I/N, such as 3/20, with I from 1 to N and N up to "
+            f"{MAX_SHARDS:,}."
+        )
+    return int(found[1]), int(found[2])
 
 
 def reduce(
@@ -85,31 +102,58 @@ def reduce(
     *,
     by: str | None = None,
     bin: int | None = None,
+    shard: str | None = None,
+    dry_run: bool = False,
     **options: Any,
-) -> None:
-    """Encode a corpus into a store, to compare or merge later. `by` keeps each group apart."""
-    settings, groups = make_settings(options), grouping(by, bin)
-    place, name = _new_store(output)
-    with place as folder:
-        run = Run("reduce", settings, folder)
+) -> Plan | None:
+    """Encode a corpus into a store, to compare or merge later. `by` keeps each group apart.
+
+    `shard` is "I/N": this process encodes one of N parts, for `merge` to join. With
+    `min_count` given, rarer words keep their counts and no sums.
+    """
+    settings, groups, part = make_settings(options), grouping(by, bin), _shard(shard)
+    if part[1] > 1 and settings.precision in ("auto", "float"):
+        logger.info(
+            "Shards use fp32, which every node has. If all of yours have a faster --precision, "
+            "give that to each."
+        )
+        settings = settings.model_copy(update={"precision": "fp32"})
+    if dry_run:
+        return plan(settings, [(corpus, groups or (lambda fields: WHOLE))], shards=part[1])
+    with _new_store("reduce", settings, output) as (run, place):
         reduction = run.reduction
-        source = reduction.reader.open(corpus)
+        source = reduction.open(corpus)
+        reduction.check()
         if groups:
             reduction.read_groups(source, groups)
         else:
             reduction.read_corpus(WHOLE, source)
-        run.describe(reduction.encode().write(folder / name, move=True))
-        reduction.scratch.rmdir()
+        store = reduction.encode(settings.min_count if "min_count" in options else 1, part)
+        store = store.write(place, text=settings.text, scratch=True)
+        if not store.shards:
+            run.describe(store)
+        run.say_unread()
+    return None
 
 
-def merge(stores: Sequence[str | Path], output: str | Path) -> None:
-    """Add up stores of different documents. Corpora of one name become one."""
-    opened = {f"{path} (number {i})": Store.open(Path(path)) for i, path in enumerate(stores, 1)}
+def merge(
+    stores: Sequence[str | Path], output: str | Path, *, partial: bool = False, text: bool = True
+) -> None:
+    """Join the shards of a run, or add up stores of different documents.
+
+    Corpora of one name become one. `partial` allows shards to be missing, for a later merge.
+    """
+    opened = {
+        f"{path} (number {i})": Store.open(Path(path).expanduser(), shards=True)
+        for i, path in enumerate(stores, 1)
+    }
     if not opened:
         raise SemconcError("Name the stores to merge.")
-    place, name = _new_store(output)
-    with place as folder:
-        merged = merge_stores(opened, folder / ".scratch")
+    with _new_store("merge", DEFAULTS, output) as (run, place):
+        scratch = run.folder.with_name("merged")
+        if any(store.shards for store in opened.values()):
+            merged = merge_shards(opened, scratch, partial)
+        else:
+            merged = merge_stores(opened, scratch)
         ordered = {group: merged.corpora[group] for group in in_order(merged.corpora)}
-        Store(merged.spec, ordered).write(folder / name, move=True)
-        (folder / ".scratch").rmdir()
+        Store(merged.spec, ordered, merged.shards).write(place, text=text, scratch=True)

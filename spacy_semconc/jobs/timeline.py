@@ -5,12 +5,16 @@ from typing import Any
 
 import pandas as pd
 
+from ..corpus.groups import grouping
 from ..errors import SemconcError
 from ..methods.timeline import check_periods, recurring_words, trace
+from ..report.timeline import timeline_page
 from ..settings import make_settings
 from ..store.store import Store, side_by_side
-from .output import STORES, running, write_tsv
-from .stores import adopt, grouping, open_store
+from ..tsv import write_tsv
+from .dry_run import Plan, plan
+from .output import STORES, running
+from .stores import WHOLE, adopt, open_store
 
 
 def timeline(
@@ -20,14 +24,17 @@ def timeline(
     by: str | None = None,
     bin: int | None = None,
     reference: str | None = None,
+    dry_run: bool = False,
     **options: Any,
-) -> pd.DataFrame:
+) -> pd.DataFrame | Plan:
     """Follow every word through the periods or groups of a corpus or store, and write `output`.
 
     The result is timeline.tsv, with the contents of run.json in `attrs["run"]`.
     """
     settings, groups = make_settings(options), grouping(by, bin)
     reference = None if reference is None else str(reference)
+    if dry_run:
+        return plan(settings, [(corpus, groups or (lambda fields: WHOLE))])
     with running("timeline", settings, output) as run:
         reduction, stored = run.reduction, open_store(corpus, settings)
         if stored and groups:
@@ -35,15 +42,19 @@ def timeline(
         if stored:
             adopt(run, stored.spec)
         elif groups:
-            reduction.read_groups(reduction.reader.open(corpus), groups)
-            check_periods(list(reduction.intakes), reference)
+            source = reduction.open(corpus)
+            reduction.check()
+            reduction.read_groups(source, groups)
+            check_periods(list(reduction.spools), reference)
             recurring_words(reduction.frequencies(), settings.min_count, reduction.wanted())
         else:
             raise SemconcError("Name the field that holds each document's period with --by.")
         store = stored or reduction.encode(settings.min_count)
-        store = store.write(run.folder / STORES["periods"], move=stored is None)
+        store = store.write(
+            run.folder / STORES["periods"], text=settings.text, scratch=stored is None
+        )
         store = Store(store.spec, side_by_side(store.corpora))
-        with reduction.timed("score"):
+        with reduction.timings.of("score"):
             table = trace(store.corpora, run.settings, reference, reduction.wanted(store))
         write_tsv(table, run.folder / "timeline.tsv")
         run.write_repeats(store)
@@ -56,5 +67,7 @@ def timeline(
             "unscored_targets": reduction.unscored_targets(words["word"]),
             "median_trend": float(words["trend"].median()),
         }
-        table.attrs["run"] = run.record(store, facts)
+        record = run.record_store(store, facts)
+        run.report(record, lambda: timeline_page(table, record))
+    table.attrs["run"] = record
     return table

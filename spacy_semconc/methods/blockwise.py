@@ -105,14 +105,15 @@ class Pair:
 
 
 def _stack(matrices: Sequence[np.ndarray]) -> np.ndarray:
-    out = np.zeros((len(matrices), *np.max([m.shape for m in matrices], axis=0)))
+    """In double precision from here on: the estimates are differences of these."""
+    out = np.zeros((len(matrices), *map(max, zip(*(m.shape for m in matrices), strict=True))))
     for row, matrix in zip(out, matrices, strict=True):
         row[tuple(map(slice, matrix.shape))] = matrix
     return out
 
 
 def _view(words: Sequence[Cells], view: int) -> list[np.ndarray]:
-    return [sums[:, view].astype(np.float64) for _, sums in words]
+    return [sums[:, view] for _, sums in words]
 
 
 def _side(words: Sequence[Cells], sums: Sequence[np.ndarray]) -> Side:
@@ -120,7 +121,8 @@ def _side(words: Sequence[Cells], sums: Sequence[np.ndarray]) -> Side:
 
 
 def side_of(words: Sequence[Cells], view: int) -> Side:
-    return _side(words, _view(words, view))
+    """Kappa rests on 1 - l2, which may be small, so these products are in double precision."""
+    return _side(words, [sums.astype(np.float64) for sums in _view(words, view)])
 
 
 def pair_of(source: Sequence[Cells], target: Sequence[Cells], view: int) -> Pair:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from .. import vmf
+from ..cores import on_all_cores
 from ..errors import SemconcError
 from ..settings import Settings
 from ..store.store import Corpus
-from .blockwise import Cells, comparable_l2, pair_of, side_of
+from .blockwise import Cells, Side, comparable_l2, pair_of, side_of
 from .significance import Error, concentration_error, moderate, q_values, shift, shift_p
 
 COLUMNS = [
@@ -26,6 +28,7 @@ IDENTICAL = "identical uses"
 # The median score of fewer words than this says more about those words than about the corpora.
 _OFFSET_WORDS = 100
 _BATCH = 256
+_OWN = ["kappa", "variance", "freedom"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Comparison:
 
     scores: pd.DataFrame
     offset: float | None
+    mean_cosines: pd.Series
 
 
 def word_counts(corpus: Corpus, min_count: int) -> pd.Series:
@@ -61,17 +65,29 @@ def _batches(cells: Iterable[Cells]) -> Iterator[list[Cells]]:
         yield batch
 
 
-def concentrations(corpus: Corpus, settings: Settings) -> pd.DataFrame:
-    """Each frequent word's kappa, and the error of its logarithm."""
+def _own(side: Side, width: int, corrected: bool) -> dict[str, np.ndarray]:
+    kappa = vmf.kappa(side.l2 if corrected else side.plain_l2, width)
+    return {"kappa": kappa} | vars(concentration_error(side))
+
+
+def concentrations(
+    corpus: Corpus, settings: Settings, known: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Each frequent word's kappa, and the error of its logarithm.
+
+    `known` has those of some words already, with errors that are not yet moderated.
+    """
     words = frequent_words(corpus, settings.min_count)
-    parts = [np.zeros((4, 0))]
-    for cells in _batches(cells_of(corpus, words)):
-        side = side_of(cells, 0)
-        error = concentration_error(side)
-        kappa = vmf.kappa(side.l2 if settings.corrected else side.plain_l2, cells[0][1].shape[-1])
-        parts.append(np.stack([kappa, side.freq, error.variance, error.freedom]))
-    kappa, freq, variance, freedom = np.hstack(parts)
-    return pd.DataFrame({"kappa": kappa} | vars(moderate(Error(variance, freedom), freq)), words)
+    counts = corpus.sums.words["freq"][words]
+    todo = counts.drop([] if known is None else known.index).sort_values(kind="stable").index
+
+    def measured(cells: list[Cells]) -> pd.DataFrame:
+        return pd.DataFrame(_own(side_of(cells, 0), cells[0][1].shape[-1], settings.corrected))
+
+    parts = [pd.DataFrame(columns=_OWN, dtype=float)]
+    parts += on_all_cores(measured, zip(_batches(cells_of(corpus, todo))))
+    table = pd.concat([pd.concat(parts).set_index(todo), known]).loc[words]
+    return table.assign(**vars(moderate(error_of(table), counts.to_numpy())))
 
 
 def error_of(table: pd.DataFrame) -> Error:
@@ -117,6 +133,8 @@ def _measure(source: list[Cells], target: list[Cells], corrected: bool) -> pd.Da
             "note": note,
         }
         | {name: np.where(note == "", values, np.nan) for name, values in tests.items()}
+        | {f"source_{name}": x for name, x in _own(first, width, corrected).items()}
+        | {f"target_{name}": x for name, x in _own(second, width, corrected).items()}
     )
 
 
@@ -124,13 +142,16 @@ def measure_cells(
     source: Iterable[Cells], target: Iterable[Cells], corrected: bool
 ) -> pd.DataFrame:
     batches = zip(_batches(source), _batches(target), strict=True)
-    return pd.concat([_measure(*cells, corrected) for cells in batches])
+    return pd.concat(on_all_cores(partial(_measure, corrected=corrected), batches))
 
 
 def measure(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
     """The measures of some words, which must have sums on both sides."""
-    table = measure_cells(cells_of(source, words), cells_of(target, words), corrected)
-    table = table.set_index(words)
+    # Words of like frequency have like numbers of blocks, so their batches need little padding.
+    sizes = source.sums.words["freq"][words] + target.sums.words["freq"][words]
+    ordered = sizes.sort_values(kind="stable").index
+    table = measure_cells(cells_of(source, ordered), cells_of(target, ordered), corrected)
+    table = table.set_index(ordered).loc[words]
     for side, corpus in (("source", source), ("target", target)):
         counts = corpus.sums.words.loc[words]
         table[f"freq_{side}"] = counts["freq"]
@@ -147,9 +168,10 @@ def shared_words(
 ) -> pd.Index:
     """The words that are frequent in both corpora, of which there must be one."""
     least = pd.concat(frequencies, axis=1, join="inner").min(axis=1).sort_index()
+    frequent = least.index[least >= settings.min_count]
+    if len(words := frequent[np.fromiter(map(wanted, frequent), bool)]):
+        return words
     least = least[np.fromiter(map(wanted, least.index), bool)]
-    if (frequent := least >= settings.min_count).any():
-        return least.index[frequent]
     if least.empty:
         advice = "They have no word to score in common. Check the corpora, --targets and --exclude."
     else:
@@ -197,7 +219,10 @@ def compare_corpora(
     frequencies = [word_counts(corpus, settings.min_count) for corpus in (source, target)]
     words = shared_words(frequencies, [source.info.counts, target.info.counts], settings, wanted)
     table = measure(source, target, words, settings.corrected)
-    errors = (error_of(concentrations(corpus, settings).loc[words]) for corpus in (source, target))
+    errors = []
+    for side, corpus in (("source", source), ("target", target)):
+        known = table[[f"{side}_{name}" for name in _OWN]].set_axis(_OWN, axis=1)
+        errors.append(error_of(concentrations(corpus, settings, known).loc[words]))
     table = with_change_test(table, *errors)
     for test in ("change", "shift"):
         table[f"{test}_q"] = q_values(table[f"{test}_p"].to_numpy())
@@ -209,12 +234,11 @@ def compare_corpora(
         middle = float(tested["corrected_change"].median())
     table["verdict"] = _verdicts(table, middle)
     scores = _ordered(table, settings.corrected).rename_axis("word").reset_index()[COLUMNS]
-    return Comparison(scores, offset)
+    return Comparison(scores, offset, table["mean_cosine"])
 
 
-def one_sided(source: Corpus, target: Corpus, min_count: int) -> pd.DataFrame:
-    """Words that are frequent in one corpus, and too rare to score or absent in the other."""
-    table = frequency_table(source, target)
+def one_sided(table: pd.DataFrame, min_count: int) -> pd.DataFrame:
+    """The rows of `frequency_table` that are frequent in one corpus and not in the other."""
     frequent = table[["freq_source", "freq_target"]] >= min_count
     return table[frequent["freq_source"] != frequent["freq_target"]].reset_index(drop=True)
 

@@ -77,7 +77,7 @@ def _scores(
     for chunk in chunked(sentences):
         vectors, pieces, _ = encode_uses(chunk, encoder)
         counted = pieces == 1 if simple_words else pieces > 0
-        scores.append(np.where(counted, vectors[:, 0] @ direction, np.nan))
+        scores.append(np.where(counted, vmf.unit_vectors(vectors[:, 0]) @ direction, np.nan))
     return np.concatenate(scores)
 
 
@@ -102,10 +102,10 @@ def typical_examples(
     direction = here if there is None else vmf.typical_direction(here, there)
     freq, most = corpus.sums.words.at[word, "freq"], max(n, max_uses)
     uses = [use for text in corpus.texts for use in text.uses(word, most, spec.seed)]
-    if len(uses) < min(freq, most):
+    if not corpus.has_text:
         raise SemconcError(
-            f"The corpus '{name}' was saved without its text, so it has no examples. Set "
-            "save_text in the aggregator's config before saving, or reset it and add it again."
+            f"The corpus '{name}' was saved without its text, so it has no examples. Make it "
+            "again without --no-text, or with save_text in the aggregator's config."
         )
     if freq > most:
         uses = [uses[i] for i in np.linspace(0, len(uses) - 1, most).astype(int)]

@@ -1,23 +1,30 @@
 """One pass over a stream of Docs, with or without vectors, to the statistics of a corpus."""
 
+import shutil
 import warnings
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
-from ..corpus.documents import Document, to_document
+from ..corpus.documents import Document, metadata, to_document
 from ..corpus.readers import Reader
-from ..encoder.encoder import VectorSpec
+from ..corpus.tokens import Tokens
+from ..encoder.encoder import CHUNK, NoEncoder, VectorSpec, chunked
 from ..errors import SemconcError, SemconcWarning
 from ..settings import Settings
+from ..store.batches import to_batch
 from ..store.intake import Intake
-from ..store.reducer import Reducer
+from ..store.reducer import Chunk, finish, sum_chunk
+from ..store.runs import Runs
 from ..store.store import Corpus, Store, StoreSpec
+from ..store.text import cut_rows, lengths
 from .annotations import stored_vectors
+from .deverbal import Deverbal
 from .upstream import UpstreamVectors
 from .vectors import Vectors
 
@@ -56,13 +63,27 @@ def _prepare(doc: Doc, source: Any, key: str, default_id: str) -> tuple[Document
             'nlp.add_pipe("semconc_vectors", before="semconc_aggregator"), or use a DocBin that '
             "was saved with vectors and store_user_data=True."
         )
-    document, layout = to_document(doc, key, default_id, stored["starts"] if stored else None)
+    meta = {"id": default_id} | metadata(doc)
+    document, layout = to_document(Tokens.of(doc), meta, key, stored["starts"] if stored else None)
     if stored is None:
         return document, source.encoder.spec
-    vectors, pieces = stored["vectors"][layout.tokens], stored["pieces"][layout.tokens]
+    vectors, pieces = stored["vectors"], stored["pieces"]
+    if len(layout.tokens) < len(doc):
+        vectors, pieces = vectors[layout.tokens], pieces[layout.tokens]
     for sentence, (a, b) in zip(document.sentences, pairwise(layout.bounds), strict=True):
         sentence.encoded = vectors[a:b], pieces[a:b]
     return document, VectorSpec.model_validate_json(stored["spec"])
+
+
+class _TextOnly:
+    """In a pipeline that tags deverbal prepositions and has no vectors, their source."""
+
+    encoder = NoEncoder()
+
+
+def _source(nlp: Language) -> Any:
+    tags = any(isinstance(pipe, Deverbal) for _, pipe in nlp.components)
+    return vectors_component(nlp) or (_TextOnly() if tags else None)
 
 
 def reduce_docs(
@@ -71,18 +92,29 @@ def reduce_docs(
     """What `docs` add to the corpus `name` of `store`: None if it has them all already."""
     earlier = store.corpora.get(name) if store else None
     first = earlier.info.counts["documents_read"] if earlier else 0
-    source = vectors_component(nlp)
-    intake = Intake(folder, settings, earlier)
-    reducer, checked = None, None
-    for number, doc in enumerate(_stream(docs, nlp, settings), first + 1):
-        document, vectors = _prepare(doc, source, settings.key, f"{name}:{number}")
-        if reducer is None or vectors != checked:
-            spec, checked = StoreSpec.of(vectors, settings), vectors
-            reducer = reducer or Reducer(
-                intake, store.spec if store else spec, source.encoder if source else None
+    source, specs = _source(nlp), [store.spec] if store else []
+
+    def documents() -> Iterator[Document]:
+        checked = None
+        for number, doc in enumerate(_stream(docs, nlp, settings), first + 1):
+            document, vectors = _prepare(doc, source, settings.key, f"{name}:{number}")
+            if vectors != checked:
+                specs.append(StoreSpec.of(checked := vectors, settings))
+                specs[0].require_same(specs[-1], f"What was added before and {document.id}")
+            yield document
+
+    intake, runs = Intake(folder / "spool", settings, earlier), Runs(folder / "runs")
+    for group in chunked(documents()):
+        table, rows = intake.add(to_batch(group, settings.unit))
+        given = [sentence for document in group for sentence in document.sentences]
+        with_uses = np.flatnonzero(lengths(table, "keys"))
+        table, sentences = table.take(with_uses), [given[row] for row in rows[with_uses]]
+        for a, b in cut_rows(lengths(table), 2 * CHUNK):
+            chunk, encoder = Chunk(table[a:b]), source and source.encoder
+            runs.add(
+                sum_chunk(chunk, encoder, specs[0], intake.units, sentences[a:b]), intake.units
             )
-            reducer.spec.require_same(spec, f"What was added before and {document.id}")
-        reducer.add(intake.add(document))
+    spool = intake.close()
     if intake.already_added:
         warnings.warn(
             f"{intake.already_added:,} documents were in the corpus '{name}' already and were not "
@@ -92,10 +124,12 @@ def reduce_docs(
         )
         if not intake.counts["tokens"]:
             return None
-    if reducer is None or not (intake.counts["tokens"] or earlier):
+    if not intake.counts["documents_read"] or not (intake.counts["tokens"] or earlier):
         raise SemconcError(
             f"There are no words to add to the corpus '{name}'. If you passed a generator such as "
             "nlp.pipe(texts), it can be read only once: make it again."
         )
-    intake.close()
-    return reducer.spec, reducer.finish()
+    corpus = finish(spool, runs, specs[0], folder / "corpus", 1, (1, 1))
+    for scratch in (spool.folder, runs.folder):
+        shutil.rmtree(scratch)
+    return specs[0], corpus

@@ -14,14 +14,23 @@ from spacy.tokens import Doc
 
 from ..corpus.documents import word_key
 from ..corpus.wordlists import listed
-from ..encoder.encoder import Encoder, SentenceEncoder
+from ..encoder.encoder import Encoder, SentenceEncoder, VectorSpec
 from ..errors import SemconcError, some
 from ..methods import change, timeline
 from ..methods.examples import MAX_USES, typical_examples
-from ..settings import Settings, make_settings
-from ..store.store import Corpus, Store, StoreSpec, merge_corpora, merge_stores
+from ..settings import (
+    DIFFICULTY,
+    FILES,
+    GRAMMATICALIZATION,
+    RESPONSES,
+    Settings,
+    make_settings,
+    only,
+)
+from ..store.merging import merge_corpora, merge_stores
+from ..store.store import Corpus, Store, StoreSpec
 from .adding import Docs, reduce_docs, vectors_component
-from .annotations import publish, set_scores
+from .annotations import OF_DIFFICULTY, OF_GRAMMATICALIZATION, publish, set_scores
 from .component import Component, scratch_folder, unpacked
 from .state import State, kappas
 
@@ -38,18 +47,13 @@ class Aggregator(Component):
     def corpora(self) -> list[str]:
         return list(self._state.corpora)
 
-    def add(
-        self,
-        docs: Docs,
-        corpus: str,
-        *,
-        format: str | None = None,
-        encoding: str | None = None,
-        text_field: str | None = None,
-    ) -> None:
-        """Add Docs, a DocBin or a path to a corpus. Documents that it has are not added again."""
+    def add(self, docs: Docs, corpus: str, **reading: Any) -> None:
+        """Add Docs, a DocBin or a path to a corpus. Documents that it has are not added again.
+
+        `reading` are the settings for a path, such as `format`, `encoding` and `where`.
+        """
         store, name = self._state.store, str(corpus)
-        reading = {"format": format, "encoding": encoding, "text_field": text_field}
+        only(reading, FILES, "add")
         settings = self._settings(lang=self.nlp.lang, **reading)
         with self._changing() as folder:
             added = reduce_docs(docs, name, self.nlp, settings, store, folder / "new")
@@ -95,6 +99,7 @@ class Aggregator(Component):
 
     def kappa(self, corpus: str, *, min_count: int | None = None) -> pd.DataFrame:
         """The concentration of each word of one corpus."""
+        self._require_vectors()
         chosen = self._select([corpus])[str(corpus)]
         found = kappas(chosen, self._settings(min_count=min_count))
         return chosen.sums.words[["freq", "documents"]].join(found, how="right").reset_index()
@@ -108,6 +113,7 @@ class Aggregator(Component):
         exclude: Iterable[str] = (),
     ) -> pd.DataFrame:
         """The columns of scores.tsv. From now on, the extensions give this pair's scores."""
+        self._require_vectors()
         pair = self._pair(source, target)
         settings, spec = self._settings(min_count=min_count), self._store.spec
         wanted = self._wanted(exclude)
@@ -121,7 +127,7 @@ class Aggregator(Component):
     def one_sided(self, source: str | None = None, target: str | None = None) -> pd.DataFrame:
         """Words that are frequent in one corpus, and too rare to score or absent in the other."""
         first, second = (self._store.corpora[name] for name in self._pair(source, target))
-        return change.one_sided(first, second, self.settings.min_count)
+        return change.one_sided(change.frequency_table(first, second), self.settings.min_count)
 
     def examples(
         self,
@@ -133,6 +139,7 @@ class Aggregator(Component):
         max_uses: int = MAX_USES,
     ) -> pd.DataFrame:
         """The uses of a word that are most typical of `corpus` and least of `against`."""
+        self._require_vectors()
         self._select([corpus])
         others = [name for name in self._state.pair or () if name != str(corpus)]
         if against is None and len(others) != 1:
@@ -154,17 +161,60 @@ class Aggregator(Component):
         exclude: Iterable[str] = (),
     ) -> pd.DataFrame:
         """The columns of timeline.tsv, with each corpus a period, in the order given or added."""
+        self._require_vectors()
         chosen = self._select(self.corpora if corpora is None else corpora)
         first = None if reference is None else str(reference)
         return timeline.trace(
             chosen, self._settings(min_count=min_count), first, self._wanted(exclude)
         )
 
+    def grammaticalize(
+        self, corpora: str | Sequence[str] | None = None, *, periods: bool = False, **options: Any
+    ) -> pd.DataFrame:
+        """The columns of grammaticalization.tsv, for all corpora together or those named.
+
+        With `periods`, each is also scored alone. The other tables are in `attrs["result"]`.
+        """
+        from .studies import grammaticalize
+
+        only(options, [*GRAMMATICALIZATION, "seed"], "grammaticalize")
+        settings = self._settings(**options)
+        encoder = self._encoder() if settings.inverse_kappa else None
+        table = grammaticalize(self.nlp, self._texts(corpora), periods, settings, encoder)
+        self._state = self._state.showing(table, OF_GRAMMATICALIZATION)
+        self._publish()
+        return table
+
+    def difficulty(
+        self, responses: str | Path, corpora: str | Sequence[str] | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Fit learners' answers, and return the columns of difficulty.tsv.
+
+        Lemmas are counted unless `key` says otherwise. The rest is in `attrs["result"]`.
+        """
+        from .studies import difficulty
+
+        only(options, [*RESPONSES, *DIFFICULTY, "key", "targets", "encoding", "seed"], "difficulty")
+        settings = self._settings(**{"key": "lemma"} | options)
+        result = difficulty(self.nlp, self._texts(corpora), responses, settings, self._encoder())
+        self._state = self._state.showing(result.table, OF_DIFFICULTY, result.model)
+        self._publish()
+        return result.table
+
+    def unknown(self, doc: Doc, learner: str) -> pd.DataFrame:
+        """Each word of a new text, with the probability that a learner knows it."""
+        from .studies import unknown
+
+        if self._state.model is None:
+            raise SemconcError("No answers were fitted yet. Call difficulty(responses) first.")
+        model = self._state.model
+        return unknown(model, doc, str(learner), self._encoder(model.vectors))
+
     def annotate(self, docs: list[Doc]) -> None:
         state = self._state
         for doc in docs:
             publish(doc.vocab, state.about, state.tables)
-            if state.store:
+            if state.store or state.model:
                 set_scores(doc, state.about, state.tables)
 
     def write(self, folder: Path, exclude: Iterable[str]) -> None:
@@ -217,6 +267,22 @@ class Aggregator(Component):
             raise SemconcError("No corpus was added yet. Call add(docs, corpus=NAME) first.")
         return self._state.store
 
+    def _require_vectors(self) -> None:
+        if not self._store.spec.vectors.width:
+            raise SemconcError(
+                "The corpora were added without vectors. Call reset() and nlp.add_pipe("
+                '"semconc_vectors", before="semconc_aggregator"), and add them again.'
+            )
+
+    def _texts(self, names: str | Sequence[str] | None) -> dict[str, Corpus]:
+        corpora = self._select([names] if isinstance(names, str) else names or self._store.corpora)
+        if bare := [name for name, corpus in corpora.items() if not corpus.has_text]:
+            raise SemconcError(
+                f"The corpus '{bare[0]}' was saved without its text. Set save_text in the "
+                "aggregator's config before saving, or reset it and add it again."
+            )
+        return corpora
+
     def _require_settings(self, store: Store) -> None:
         settings = self._settings(lang=store.spec.lang)
         ours = StoreSpec.of(store.spec.vectors, settings, store.spec.targets)
@@ -249,9 +315,11 @@ class Aggregator(Component):
         excluded = listed({word_key(word) or word for word in words}, self.settings.key)
         return lambda word: not excluded(word)
 
-    def _encoder(self) -> SentenceEncoder:
+    def _encoder(self, spec: VectorSpec | None = None) -> SentenceEncoder:
         """The pipeline's encoder if it made the statistics, or else the one that did."""
-        spec, component = self._store.spec.vectors, vectors_component(self.nlp)
+        if spec is None:
+            self._require_vectors()
+        spec, component = spec or self._store.spec.vectors, vectors_component(self.nlp)
         if component and not spec.conflicts(component.encoder.spec):
             return component.encoder
         return Encoder.for_spec(spec, Settings())

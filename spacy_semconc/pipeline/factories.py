@@ -52,6 +52,20 @@ def make_vectors(
 
 
 @Language.factory(
+    "semconc_deverbal",
+    assigns=["doc.spans", "token._.deverbal"],
+    requires=["token.dep"],
+    default_config={"candidates": None, "labels": None},
+)
+def make_deverbal(
+    nlp: Language, name: str, candidates: list[str] | None, labels: list[str] | None
+) -> Any:
+    from .deverbal import Deverbal
+
+    return Deverbal(nlp, name, candidates=candidates, labels=labels)
+
+
+@Language.factory(
     "semconc_aggregator",
     assigns=["token._.kappa", "token._.change_score", "doc._.kappa", "doc._.change_scores"],
     default_config=DEFAULTS.model_dump(include=set(AGGREGATOR)) | {"save_text": False},

@@ -1,9 +1,10 @@
 """All that an aggregator knows: its store, and the scores that the extensions show."""
 
 import uuid
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import srsly
@@ -11,7 +12,12 @@ import srsly
 from ..methods import change
 from ..settings import Settings
 from ..store.store import Corpus, Store, side_by_side
-from .annotations import VALUES
+from .annotations import OF_CHANGE
+
+if TYPE_CHECKING:
+    from ..methods.difficulty.model import Model
+
+_MODEL = "difficulty"
 
 
 def kappas(corpus: Corpus, settings: Settings) -> pd.Series:
@@ -35,6 +41,7 @@ class State:
     chosen: tuple[str, str] | None
     about: dict[str, Any]
     tables: dict[str, dict[str, Any]]
+    model: "Model | None" = None
 
     @classmethod
     def empty(cls, settings: Settings) -> "State":
@@ -62,11 +69,13 @@ class State:
     ) -> "State":
         """The next state. `scores` are those of `chosen`, if they are at hand."""
         order = list(dict.fromkeys([*self.order, *(store.corpora if store else ())]))
-        tables: dict[str, dict[str, Any]] = {value: {} for value in VALUES}
+        tables: dict[str, dict[str, Any]] = self.tables | {value: {} for value in OF_CHANGE}
         about = {"id": uuid.uuid4().hex, "key": settings.key, "scoring": _scoring(settings)}
-        state = State(store, order, chosen or self.chosen, about, tables)
+        state = State(store, order, chosen or self.chosen, self.about | about, tables, self.model)
         corpora, pair = state.corpora, state.pair
         state.about["corpora"] = list(corpora)
+        if not (store and store.spec.vectors.width):
+            return state
         for name, corpus in corpora.items():
             for word, kappa in kappas(corpus, settings).items():
                 tables["kappa"].setdefault(word, {})[name] = kappa
@@ -80,11 +89,24 @@ class State:
                 tables[value] = dict(zip(scores["word"], scores[value].tolist(), strict=True))
         return state
 
+    def showing(
+        self, table: pd.DataFrame, values: Sequence[str], model: "Model | None" = None
+    ) -> "State":
+        """The next state, in which the extensions give these columns of an analysis."""
+        rows = table.set_index("word")
+        tables = self.tables | {value: rows[value].dropna().to_dict() for value in values}
+        about = (
+            self.about | {"id": uuid.uuid4().hex} | ({"difficulty_key": model.key} if model else {})
+        )
+        return replace(self, about=about, tables=tables, model=model or self.model)
+
     def write(self, folder: Path, text: bool) -> None:
         folder.mkdir()
         if self.store:
             self.store.write(folder / "store", text=text)
-        fields = {name: value for name, value in vars(self).items() if name != "store"}
+        if self.model:
+            self.model.write(folder / _MODEL)
+        fields = {k: v for k, v in vars(self).items() if k not in ("store", "model")}
         srsly.write_msgpack(folder / "scores.msgpack", fields)
 
     @classmethod
@@ -94,5 +116,9 @@ class State:
         store = Store.open(folder / "store").write(scratch) if saved["about"]["corpora"] else None
         chosen = saved["chosen"] and tuple(saved["chosen"])
         state = cls(store, list(saved["order"]), chosen, saved["about"], saved["tables"])
+        if (folder / _MODEL).is_dir():
+            from ..methods.difficulty.model import Model
+
+            state = replace(state, model=Model.read(folder / _MODEL))
         same = state.about["scoring"] == _scoring(settings)
         return state if same else state.scored(store, settings)

@@ -46,7 +46,10 @@ class Vectors(Component):
         files = self.encoder.files
         for path in files.paths():
             shutil.copyfile(path, folder / path.name)
-        srsly.write_json(folder / _ORIGIN, {"name": files.name, "revision": files.revision})
+        int8 = self.encoder.spec.precision == "int8"
+        srsly.write_json(
+            folder / _ORIGIN, {"name": files.name, "revision": files.revision, "int8": int8}
+        )
 
     def read(self, folder: Path, lasting: bool) -> None:
         origin: Any = srsly.read_json(folder / _ORIGIN)
@@ -54,7 +57,11 @@ class Vectors(Component):
         if self._scratch:
             folder = Path(shutil.move(folder, self._scratch.name))
         files = ModelFiles(origin["name"], origin["revision"], folder)
-        self.model.attrs["encoder"] = Encoder(self.encoder.settings, files)
+        settings = self.encoder.settings
+        # What is added later must mix with the statistics that were saved beside this.
+        if settings.precision == "auto" and not origin.get("int8"):
+            settings = settings.model_copy(update={"precision": "float"})
+        self.model.attrs["encoder"] = Encoder(settings, files)
 
     def __getstate__(self) -> dict[str, Any]:
         """Files in a temporary folder travel with a pickle; others are read where they lie."""

@@ -1,46 +1,99 @@
 """Writing so that a failure leaves what was there before."""
 
+import os
 import shutil
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
-from ..errors import SemconcError
+from ..errors import SemconcError, SemconcWarning
+
+# A store's files never change, so two stores may share one. From this size it is worth it.
+SHARED_FROM = 64 << 20
+
+
+def link_tree(source: Path, destination: Path, least: int = 0) -> None:
+    """Copy a file or folder, with hard links for files of `least` bytes where there are any."""
+    if source.is_dir():
+        destination.mkdir(parents=True)
+        for path in source.iterdir():
+            link_tree(path, destination / path.name, least)
+        return
+    if source.stat().st_size >= least:
+        with suppress(OSError):
+            if least and os.name == "posix":
+                source.chmod(source.stat().st_mode & 0o555)  # So `cp` cannot write through it.
+            destination.hardlink_to(source)
+            return
+    shutil.copyfile(source, destination)
 
 
 @contextmanager
-def staging(folder: Path) -> Iterator[Path]:
-    """A scratch folder whose entries replace their namesakes in `folder`: all of them, or none.
-
-    Other entries of `folder` stay. Each entry arrives whole, by a rename.
-    """
+def making(folder: Path) -> Iterator[None]:
+    """Create a folder, and on a failure remove again what was created and is empty."""
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".semconc-", dir=folder))
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise SemconcError(
             f"Cannot write in {folder}: {error.strerror}. Choose another output folder."
         ) from error
-    new, old = scratch / "new", scratch / "old"
-    moves: list[tuple[Path, Path]] = []
     try:
-        new.mkdir()
-        old.mkdir()
-        yield new
-        names = sorted(path.name for path in new.iterdir())
-        planned = [(folder / name, old / name) for name in names if (folder / name).exists()]
-        for source, destination in planned + [(new / name, folder / name) for name in names]:
-            moves.append((source, destination))
-            source.rename(destination)
+        yield
     except BaseException:
-        for source, destination in reversed(moves):
-            if destination.exists() and not source.exists():
-                destination.rename(source)
-        shutil.rmtree(scratch, ignore_errors=True)
         for path in created:
             with suppress(OSError):
                 path.rmdir()
         raise
-    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _beside(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem} ({number})") for number in count(2))
+    free = next(name for name in names if not name.exists())
+    message = f"{path} is open in another program and is the old one. The new one is {free.name}."
+    warnings.warn(message, SemconcWarning, stacklevel=2)
+    return free
+
+
+@contextmanager
+def staging(folder: Path, scratch_in: Path | None = None) -> Iterator[Path]:
+    """A scratch folder whose entries replace their namesakes in `folder`: all of them, or none.
+
+    Other entries of `folder` stay. Each entry arrives whole, by a rename. One whose namesake
+    is locked, as Excel locks a table, arrives under another name.
+    """
+    with making(folder):
+        scratch = Path(tempfile.mkdtemp(prefix=".semconc-", dir=scratch_in or folder))
+        new, old = scratch / "new", scratch / "old"
+        moves: list[tuple[Path, Path]] = []
+
+        def move(source: Path, destination: Path) -> None:
+            moves.append((source, destination))
+            source.rename(destination)
+
+        try:
+            new.mkdir()
+            old.mkdir()
+            yield new
+            places = {path: folder / path.name for path in sorted(new.iterdir())}
+            for path, place in places.items():
+                try:
+                    if place.exists():
+                        move(place, old / place.name)
+                except PermissionError:
+                    if place.is_dir():
+                        raise
+                    places[path] = _beside(place)
+            for path, place in places.items():
+                move(path, place)
+        except BaseException:
+            for source, destination in reversed(moves):
+                if destination.exists() and not source.exists():
+                    destination.rename(source)
+            shutil.rmtree(scratch, ignore_errors=True)
+            raise
+        shutil.rmtree(scratch, ignore_errors=True)

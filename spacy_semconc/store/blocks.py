@@ -17,18 +17,23 @@ MIN_BLOCKS = 3
 _RUN_BITS = np.uint64(8)
 
 
+def hasher(seed: int = 0) -> hashlib.blake2b:
+    return hashlib.blake2b(digest_size=8, salt=seed.to_bytes(8, "little"))
+
+
+def as_number(state: hashlib.blake2b) -> int:
+    return int.from_bytes(state.digest(), "little")
+
+
 def digest(text: str, seed: int = 0) -> int:
-    hasher = hashlib.blake2b(text.encode(), digest_size=8, salt=seed.to_bytes(8, "little"))
-    return int.from_bytes(hasher.digest(), "little")
+    state = hasher(seed)
+    state.update(text.encode())
+    return as_number(state)
 
 
-def unit_of(name: str, seed: int) -> int:
-    return digest(name, seed) & ~0xFF
-
-
-def runs(sentences: int) -> list[int]:
-    """For each sentence of a document, the number to add to its unit."""
-    return [i * BLOCKS // sentences for i in range(sentences)]
+def unit_of(number: int) -> int:
+    """A hash, with room for the run."""
+    return number & ~0xFF
 
 
 def coarsen(blocks: np.ndarray, units: int) -> np.ndarray:

@@ -1,160 +1,218 @@
-"""The encoder pass: sentences to sums, a chunk at a time."""
+"""The encoder pass: spooled sentences to sums, in chunks that any process can take."""
 
 import shutil
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import chain
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..corpus.documents import Sentence
 from ..encoder.encoder import CHUNK, SentenceEncoder
 from ..encoder.pieces import range_means
 from ..vmf import unit_vectors
-from .blocks import coarsen
-from .intake import Intake
-from .store import Corpus, StoreSpec
-from .sums import Sums, add_rows, gather_cells, merge_sums, write_sums
-from .text import Entry
+from .atomic import link_tree
+from .blocks import BLOCKS, coarsen
+from .checkpoints import Mapper, completing, in_process
+from .intake import Spool
+from .runs import Arrays, Runs, Summed
+from .store import HASHES, VOCABULARY, Corpus, CorpusInfo, StoreSpec, count_documents
+from .sums import SAMPLE_SCALE, add_rows, gather_cells
+from .text import address, cut_rows, lengths, to_sentences
 
-# Runs of one size are merged once there are this many, so each sum is rewritten few times.
-_FAN_IN = 16
+# Each word keeps the vectors of about this many uses, for reports, if it has the fewest given.
+SAMPLE_USES = 32
+_FEWEST_SAMPLED = 5
+_INFO = "corpus.json"
+_COLUMNS = ["block", "words", "spaces", "keys", "starts", "ends"]
 
 
 def encode_uses(
     sentences: Sequence[Sentence], encoder: SentenceEncoder | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each use's unit vectors (uses x views x width) and pieces, and each token's pieces.
+    """Each use's vectors (uses x views x width) and pieces, and each token's pieces.
 
     A use of several tokens is their mean, and has 0 pieces if one of them is masked.
     """
     todo = [s.words for s in sentences if s.encoded is None]
-    fresh = encoder(todo) if todo and encoder else None
+    fresh = encoder(todo) if encoder and (todo or not sentences) else None
     if fresh and len(todo) == len(sentences):
         vectors, pieces = fresh
     else:
-        cuts = np.cumsum([len(words) for words in todo])[:-1]
+        cuts = np.cumsum([len(words) for words in todo], dtype=np.int64)[:-1]
         parts = zip(*(np.split(array, cuts) for array in fresh or ()), strict=True)
         encoded = [s.encoded or next(parts) for s in sentences]
         vectors, pieces = (np.concatenate(column) for column in zip(*encoded, strict=True))
-    lengths = [len(s.words) for s in sentences]
-    base = np.repeat(np.cumsum(lengths) - lengths, [len(s.keys) for s in sentences])
+    sizes = np.array([len(s.words) for s in sentences], np.int64)
+    base = np.repeat(np.cumsum(sizes) - sizes, np.array([len(s.keys) for s in sentences], np.int64))
     starts = base + np.fromiter(chain.from_iterable(s.starts for s in sentences), np.int64)
     ends = base + np.fromiter(chain.from_iterable(s.ends for s in sentences), np.int64)
     means = range_means(starts, ends, len(pieces))
-    uses = (means @ vectors.reshape(len(vectors), -1)).reshape(-1, *vectors.shape[1:])
+    flat = vectors.reshape(len(vectors), vectors.shape[1] * vectors.shape[2])
+    uses = (means @ flat).reshape(len(starts), *vectors.shape[1:])
     masked = means @ (pieces == 0).astype(np.float32) > 0
     total = np.concatenate([[0], np.cumsum(pieces)])
-    return unit_vectors(uses), np.where(masked, 0, total[ends] - total[starts]), pieces
+    return uses, np.where(masked, 0, total[ends] - total[starts]), pieces
 
 
-class Reducer:
-    """Sums the sentences that an Intake lets through. It holds one chunk's vectors at a time.
+@dataclass(frozen=True)
+class Chunk:
+    """Sentences with their blocks. For each use: whether to sum it, and its address if sampled."""
 
-    `floor` drops the sums, not the counts, of words with fewer uses in the whole corpus, and
-    so needs the text pass to be over.
+    table: pa.Table
+    summed: np.ndarray | bool = True
+    sampled: np.ndarray | int = -1
+
+
+def _cells(
+    uses: pd.DataFrame, words: pd.DataFrame, blocks: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray]:
+    rows = {"word": words.index.get_indexer(uses["word"]), "block": blocks, "n": 1}
+    return gather_cells(pd.DataFrame(rows))
+
+
+def _samples(uses: pd.DataFrame, vectors: np.ndarray) -> Arrays:
+    """A cell for each use, with its address for a block."""
+    words = uses.assign(freq=1).groupby("word", sort=True)[["freq"]].sum()
+    cells, into = _cells(uses, words, uses["address"].to_numpy(np.uint64))
+    rows = vectors[uses.index[np.argsort(into)], :1]
+    return words, cells, np.rint(rows * SAMPLE_SCALE).astype(np.int8)
+
+
+def sum_chunk(
+    chunk: Chunk,
+    encoder: SentenceEncoder | None,
+    spec: StoreSpec,
+    units: int,
+    sentences: Sequence[Sentence] | None = None,
+) -> Summed:
+    """`sentences` are the chunk's, if they are at hand: they may have their vectors already."""
+    sentences = to_sentences(chunk.table) if sentences is None else sentences
+    vectors = np.zeros((0, len(spec.vectors.views), spec.vectors.width), np.float32)
+    pieces = token_pieces = np.zeros(0, int)
+    if sentences:
+        vectors, pieces, token_pieces = encode_uses(sentences, encoder)
+    unit_vectors(vectors)
+    written = [s.words[i] for s in sentences for i in s.starts]
+    uses = pd.DataFrame(
+        {
+            "word": pd.Series([key for s in sentences for key in s.keys], dtype=str),
+            "block": np.repeat(chunk.table["block"].to_numpy(), lengths(chunk.table, "keys")),
+            "capitalized": np.array([word[:1].isupper() for word in written], np.int64),
+            "summed": chunk.summed,
+            "address": chunk.sampled,
+        }
+    )
+    counted = pieces > 0
+    if spec.simple_words:
+        counted = (pieces == 1) & np.array([word.isalpha() for word in written], bool)
+    counts = {
+        "unknown_tokens": int((token_pieces == 0).sum()),
+        "uses": int(counted.sum()),
+        "uses_left_out": int((~counted).sum()),
+    }
+    uses = uses[counted]
+    words = uses.assign(freq=1).groupby("word", sort=True)[["freq", "capitalized"]].sum()
+    summed = uses[uses["summed"]]
+    cells, into = _cells(summed, words, coarsen(summed["block"].to_numpy(), units))
+    sums = add_rows(into, vectors, len(cells), summed.index.to_numpy())
+    return Summed((words, cells, sums), _samples(uses[uses["address"] >= 0], vectors), counts)
+
+
+def _parts(table: pa.Table) -> list[tuple[np.ndarray, int]]:
+    """The rows and tokens of a file's chunks. Sentences of one length batch best together."""
+    rows, sizes = np.flatnonzero(lengths(table, "ends")), lengths(table, "spaces")
+    rows = rows[np.argsort(sizes[rows], kind="stable")]
+    # Of equal sizes, so that no file ends in a scrap.
+    size = -(-sizes[rows].sum() // max(round(sizes[rows].sum() / CHUNK), 1))
+    return [
+        (rows[a:b], int(sizes[rows[a:b]].sum())) for a, b in cut_rows(sizes[rows], max(size, 1))
+    ]
+
+
+def _plan(spool: Spool) -> list[tuple[int, int, int]]:
+    """Each chunk's file, number there and tokens. Files of one block follow each other."""
+    chunks = []
+    for number in range(len(spool.text)):
+        table = spool.text.table(number, ["block", "spaces", "ends"])
+        [block] = coarsen(table["block"][:1].to_numpy(), BLOCKS + 1)
+        chunks += [(block, number, i, tokens) for i, (_, tokens) in enumerate(_parts(table))]
+    return [chunk[1:] for chunk in sorted(chunks)]
+
+
+def _chunks(spool: Spool, plan: Sequence[tuple[int, int, int]], floor: int) -> Iterator[Chunk]:
+    counts = spool.frequencies
+    counts = counts[counts >= (min(floor, _FEWEST_SAMPLED) if floor > 1 else _FEWEST_SAMPLED)]
+    known, index = np.append(counts.to_numpy(), 1), counts.index.astype(object)
+    for number, own in groupby(plan, lambda chunk: chunk[0]):
+        whole = spool.text.table(number, _COLUMNS)
+        parts = _parts(whole)
+        for rows in (parts[i][0] for _, i, _ in own):
+            table = whole.take(rows)
+            sizes = lengths(table, "keys")
+            freq = known[
+                index.get_indexer(pd.Index(pc.list_flatten(table["keys"]).to_numpy(), object))
+            ]
+            places = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+            addresses = address(number, np.repeat(rows, sizes), places)
+            drawn = pd.util.hash_array(addresses) % freq.astype(np.uint64) < SAMPLE_USES
+            drawn &= freq >= max(floor, _FEWEST_SAMPLED)
+            yield Chunk(table, freq >= floor, np.where(drawn, addresses.astype(np.int64), -1))
+
+
+def finish(
+    spool: Spool, runs: Runs, spec: StoreSpec, folder: Path, floor: int, shard: tuple[int, int]
+) -> Corpus:
+    """The corpus in `folder`. Of shards, the first has the text and what was counted in it."""
+    if not len(runs):
+        empty = pa.table(
+            {"block": pa.array([], pa.uint64()), "keys": pa.array([], pa.list_(pa.string()))}
+        )
+        runs.add(sum_chunk(Chunk(empty), None, spec, spool.units, []), spool.units)
+    counts = runs.merge_into(folder, spool.units)
+    if shard[0] == 1:
+        counts = spool.counts | counts
+        for name in ("text", VOCABULARY, *(f"{kind}.npy" for kind in HASHES)):
+            link_tree(spool.folder / name, folder / name)
+    corpus = Corpus.describe(folder, counts, floor, texts=int(shard[0] == 1))
+    if shard[1] == 1:
+        count_documents(folder)
+    return corpus
+
+
+def reduce_spool(
+    spool: Spool,
+    spec: StoreSpec,
+    encoder: SentenceEncoder,
+    folder: Path,
+    *,
+    floor: int = 1,
+    shard: tuple[int, int] = (1, 1),
+    mapper: Mapper = in_process,
+    progress: Callable[[int], object] = lambda tokens: None,
+) -> Corpus:
+    """Sum a corpus, or shard I of N of it, under `folder`, and go on with what lies there.
+
+    Words with under `floor` uses in the whole corpus keep their counts and no sums.
     """
-
-    def __init__(
-        self,
-        intake: Intake,
-        spec: StoreSpec,
-        encoder: SentenceEncoder | None,
-        floor: int = 1,
-        progress: Callable[[int], object] = lambda tokens: None,
-    ) -> None:
-        self.intake, self.spec, self.encoder = intake, spec, encoder
-        self.floor, self.progress = floor, progress
-        self._counts: Counter[str] = Counter()
-        self._pending: list[Entry] = []
-        self._tokens = self._written = 0
-        self._runs: list[tuple[int, Path]] = []
-        self._open_document: tuple[int, Collection[str]] = (-1, ())
-
-    def add(self, entries: Iterable[Entry]) -> None:
-        for entry in entries:
-            if entry.sentence.keys:
-                self._pending.append(entry)
-                self._tokens += len(entry.sentence.words)
-                if self._tokens >= CHUNK:
-                    self._flush()
-
-    def finish(self) -> Corpus:
-        """The corpus in the Intake's folder."""
-        self._flush()
-        folder = self.intake.folder
-        self._merge(len(self._runs), folder)
-        shutil.rmtree(folder / "runs")
-        counts = {**self.intake.counts, **self._counts}
-        return Corpus.describe(folder, counts, self.floor, texts=1)
-
-    def _uses(self) -> tuple[pd.DataFrame, np.ndarray]:
-        """The pending uses that count, with the row of each in the array of vectors."""
-        entries, spec = self._pending, self.spec
-        sentences = [entry.sentence for entry in entries]
-        vectors = np.zeros((0, len(spec.vectors.views), spec.vectors.width), np.float32)
-        pieces = token_pieces = np.zeros(0, int)
-        if sentences:
-            vectors, pieces, token_pieces = encode_uses(sentences, self.encoder)
-        sizes = [len(s.keys) for s in sentences]
-        written = pd.Series([s.words[i] for s in sentences for i in s.starts], dtype=object)
-        uses = pd.DataFrame(
-            {
-                "word": pd.Series([key for s in sentences for key in s.keys], dtype=str),
-                "document": np.repeat(np.array([e.document for e in entries], np.int64), sizes),
-                "block": np.repeat(np.array([e.block for e in entries], np.uint64), sizes),
-                "capitalized": np.array([word[:1].isupper() for word in written], np.int64),
-            }
-        )
-        counted = pieces > 0
-        if spec.simple_words:
-            counted = (pieces == 1) & written.map(str.isalpha).to_numpy(bool)
-        self._counts.update(
-            unknown_tokens=int((token_pieces == 0).sum()),
-            uses=int(counted.sum()),
-            uses_left_out=int((~counted).sum()),
-        )
-        return uses[counted], vectors
-
-    def _word_counts(self, uses: pd.DataFrame) -> pd.DataFrame:
-        """A document that spans two chunks counts once for each of its words."""
-        number, seen = self._open_document
-        new = ~uses.duplicated(["word", "document"])
-        new &= ~((uses["document"] == number) & uses["word"].isin(seen))
-        if self._pending:
-            last = self._pending[-1].document
-            words = set(uses["word"][uses["document"] == last])
-            self._open_document = (last, words.union(seen) if last == number else words)
-        counts = uses.assign(freq=1, documents=new.astype(np.int64)).groupby("word", sort=True)
-        return counts[["freq", "documents", "capitalized"]].sum()
-
-    def _flush(self) -> None:
-        uses, vectors = self._uses()
-        words = self._word_counts(uses)
-        kept = [word for word in words.index if self.intake.frequencies[word] >= self.floor]
-        uses = uses[uses["word"].isin(kept)]
-        blocks = coarsen(uses["block"].to_numpy(), len(self.intake.units))
-        rows = {"word": words.index.get_indexer(uses["word"]), "block": blocks, "n": 1}
-        cells, into = gather_cells(pd.DataFrame(rows))
-        sums = add_rows(into, vectors[uses.index], len(cells))
-        run = write_sums(self._new_run(), words, cells, vectors.shape[1:], [sums])
-        self._runs.append((0, run.folder))
-        self.progress(self._tokens)
-        self._pending, self._tokens = [], 0
-        while len(self._runs) >= _FAN_IN and self._runs[-_FAN_IN][0] == self._runs[-1][0]:
-            level, folder = self._runs[-1][0] + 1, self._new_run()
-            self._merge(_FAN_IN, folder)
-            self._runs.append((level, folder))
-
-    def _new_run(self) -> Path:
-        self._written += 1
-        return self.intake.folder / "runs" / str(self._written)
-
-    def _merge(self, count: int, folder: Path) -> None:
-        runs = [path for _, path in self._runs[-count:]]
-        merge_sums([Sums(path) for path in runs], folder, len(self.intake.units))
-        for path in runs:
-            shutil.rmtree(path)
-        del self._runs[-count:]
+    plan = _plan(spool)
+    plan = plan[len(plan) * (shard[0] - 1) // shard[1] : len(plan) * shard[0] // shard[1]]
+    tokens, done = deque(chunk[-1] for chunk in plan), folder / "corpus"
+    if not done.exists():
+        runs = Runs(folder / "runs")
+        progress(sum(tokens.popleft() for _ in plan[: len(runs)]))
+        chunks = _chunks(spool, plan[len(runs) :], floor)
+        for summed in mapper(sum_chunk, ((x, encoder, spec, spool.units) for x in chunks)):
+            runs.add(summed, spool.units)
+            progress(tokens.popleft())
+        with completing(done) as draft:
+            info = finish(spool, runs, spec, draft, floor, shard).info
+            (folder / _INFO).write_text(info.model_dump_json())
+    progress(sum(tokens))
+    shutil.rmtree(folder / "runs", ignore_errors=True)
+    return Corpus(done, CorpusInfo.model_validate_json((folder / _INFO).read_bytes()))

@@ -4,10 +4,8 @@ docs/store.md describes the files.
 """
 
 import json
-import shutil
 import warnings
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,17 +14,21 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from ..corpus.files import STORE_MANIFEST
+from ..corpus.listing import STORE_MANIFEST
 from ..encoder.encoder import VectorSpec, differences
-from ..errors import SemconcError, SemconcWarning, logger
+from ..errors import SemconcError, SemconcWarning
 from ..settings import Settings
+from .atomic import SHARED_FROM, link_tree
 from .blocks import FEW_UNITS, MIN_BLOCKS
-from .sums import Sums, merge_sums
+from .reading import map_array, read_table
+from .sums import SAMPLES, Sums, write_words
 from .text import Text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUNS = "run of sentences"
-_HASHES = ("documents", "sentences", "units")
+HASHES = ("documents", "sentences", "units")
+# The text pass's counts, which stay with the first shard until all are merged.
+VOCABULARY = "vocabulary.parquet"
 
 
 class StoreSpec(BaseModel):
@@ -47,7 +49,7 @@ class StoreSpec(BaseModel):
 
     @classmethod
     def of(cls, vectors: VectorSpec, settings: Settings, targets: str | None = None) -> "StoreSpec":
-        shared = settings.model_dump(include=set(cls.model_fields) - {"targets"})
+        shared = settings.model_dump(include=set(cls.model_fields) - {"targets", "vectors"})
         return cls(vectors=vectors, targets=targets, **shared)
 
     def require_same(self, other: "StoreSpec", what: str) -> None:
@@ -59,6 +61,8 @@ class StoreSpec(BaseModel):
             raise SemconcError(
                 f"{what} differ in {'; '.join(conflicts)}, so their statistics cannot be mixed. "
                 "Make both with the same settings."
+                + " Every machine has --precision float."
+                * any("int8" in x for x in conflicts)
             )
         if self.lang != other.lang:
             warnings.warn(
@@ -96,8 +100,22 @@ class Corpus:
     def texts(self) -> list[Text]:
         return [Text(self.folder / "text" / str(n)) for n in range(self.info.texts)]
 
+    @property
+    def has_text(self) -> bool:
+        """All of it: a merged corpus may have parts that came without."""
+        return (
+            bool(self.texts)
+            and sum(len(x.ids) for x in self.texts) == self.info.counts["documents"]
+        )
+
+    @property
+    def samples(self) -> list[tuple[Text, Sums]]:
+        """Each text with the vectors of some of its uses, if all have them."""
+        pairs = [(text, Sums(text.folder / SAMPLES)) for text in self.texts]
+        return pairs if self.has_text and all(x.folder.is_dir() for _, x in pairs) else []
+
     def hashes(self, name: str) -> np.ndarray:
-        return np.load(self.folder / f"{name}.npy")
+        return map_array(self.folder / f"{name}.npy")
 
     def repeats(self) -> pd.DataFrame:
         return pd.concat([text.repeats() for text in self.texts] or [pd.DataFrame()])
@@ -109,8 +127,11 @@ class Corpus:
             return {"unit": RUNS, "units": blocks, "blocks": blocks}
         return {"unit": unit or "document", "units": units, "blocks": min(units, blocks)}
 
-    def copy(self, folder: Path, text: bool = True) -> "Corpus":
-        shutil.copytree(self.folder, folder, ignore=None if text else lambda *_: ["text"])
+    def copy(self, folder: Path, text: bool = True, least: int = SHARED_FROM) -> "Corpus":
+        folder.mkdir(parents=True)
+        for path in self.folder.iterdir():
+            if text or path.name not in ("text", SAMPLES):
+                link_tree(path, folder / path.name, least)
         return Corpus(folder, self.info if text else self.info.model_copy(update={"texts": 0}))
 
 
@@ -126,32 +147,26 @@ def side_by_side(corpora: Mapping[str, Corpus]) -> dict[str, Corpus]:
     return {name: replace(x, whole_units=True) if name in few else x for name, x in corpora.items()}
 
 
-def merge_corpora(parts: Sequence[Corpus], folder: Path, name: str) -> Corpus:
-    """One corpus from parts that share no document."""
-    if any(part.info.floor > 1 for part in parts):
-        raise SemconcError(
-            f"A part of the corpus '{name}' comes from an analysis, which keeps no sums for rare "
-            "words, so merging would miscount them. Merge stores made by `semconc reduce`."
-        )
-    hashes = {kind: np.concatenate([part.hashes(kind) for part in parts]) for kind in _HASHES}
-    distinct = {kind: np.unique(values) for kind, values in hashes.items()}
-    if shared := len(hashes["documents"]) - len(distinct["documents"]):
-        raise SemconcError(
-            f"The parts of the corpus '{name}' share {shared:,} documents, which would count "
-            "twice. Merge each part once."
-        )
-    if shared := len(hashes["sentences"]) - len(distinct["sentences"]):
-        logger.info("%d sentences of '%s' stand in several parts, and count in each.", shared, name)
-    merge_sums([part.sums for part in parts], folder, len(distinct["units"]))
-    for kind, values in distinct.items():
-        np.save(folder / f"{kind}.npy", values)
-    texts = [text for part in parts for text in part.texts]
-    for number, text in enumerate(texts):
-        shutil.copytree(text.folder, folder / "text" / str(number))
-    counts: Counter[str] = Counter()
-    for part in parts:
-        counts.update(part.info.counts)
-    return Corpus.describe(folder, counts, 1, len(texts))
+def count_documents(folder: Path) -> None:
+    """Complete a corpus whose sums are all there: each word gets its number of documents."""
+    words = Sums(folder).words
+    counted = read_table(folder / VOCABULARY).to_pandas().set_index("word")["documents"]
+    words.insert(1, "documents", np.minimum(counted.reindex(words.index), words["freq"]))
+    write_words(folder, words)
+    (folder / VOCABULARY).unlink()
+    if (folder / "text").is_dir() and (folder / SAMPLES).is_dir():
+        (folder / SAMPLES).rename(folder / "text" / "0" / SAMPLES)
+
+
+class Shards(BaseModel):
+    """Which of the `count` shards of a run a store holds. `run` names its text and settings."""
+
+    numbers: list[int]
+    count: int
+    run: str
+
+    def missing(self) -> list[int]:
+        return sorted(set(range(1, self.count + 1)) - set(self.numbers))
 
 
 class _Manifest(BaseModel):
@@ -159,6 +174,7 @@ class _Manifest(BaseModel):
     version: int = FORMAT_VERSION
     spec: StoreSpec
     corpora: dict[str, CorpusInfo]
+    shards: Shards | None = None
     sizes: dict[str, int]
 
 
@@ -170,11 +186,16 @@ def is_store(path: Path) -> bool:
 class Store:
     spec: StoreSpec
     corpora: dict[str, Corpus]
+    shards: Shards | None = None
 
     @classmethod
-    def open(cls, folder: Path) -> "Store":
+    def open(cls, folder: Path, shards: bool = False) -> "Store":
+        """`shards` allows a store that holds only some shards of its run."""
         if not is_store(folder):
-            raise SemconcError(f"{folder} is not a store: it has no {STORE_MANIFEST}.")
+            raise SemconcError(
+                f"{folder} is not a store, or is unfinished: it has no {STORE_MANIFEST}. "
+                "If `semconc reduce` was making it, run that again."
+            )
         damaged = f"The store {folder} is damaged: {{}}. Copy it again, or make it again."
         try:
             fields = json.loads((folder / STORE_MANIFEST).read_bytes())
@@ -190,38 +211,31 @@ class Store:
         for name, size in manifest.sizes.items():
             if not (folder / name).is_file() or (folder / name).stat().st_size != size:
                 raise SemconcError(damaged.replace("{}", f"{name} is missing or cut short"))
+        if manifest.shards and not shards:
+            raise SemconcError(
+                f"{folder} holds {len(manifest.shards.numbers)} of {manifest.shards.count} shards. "
+                "Join all of them with `semconc merge` first."
+            )
         infos = enumerate(manifest.corpora.items())
-        return cls(manifest.spec, {name: Corpus(folder / str(i), x) for i, (name, x) in infos})
+        corpora = {name: Corpus(folder / str(i), x) for i, (name, x) in infos}
+        return cls(manifest.spec, corpora, manifest.shards)
 
-    def write(self, folder: Path, *, text: bool = True, move: bool = False) -> "Store":
-        """Write into a new folder. The manifest comes last, so half a store does not open."""
+    def write(self, folder: Path, *, text: bool = True, scratch: bool = False) -> "Store":
+        """Write into a new folder. The manifest comes last, so half a store does not open.
+
+        `scratch` says that the corpora's folders are about to go, so no file needs copying.
+        """
         folder.mkdir(parents=True)
-        corpora = {}
-        for number, (name, corpus) in enumerate(self.corpora.items()):
-            place = folder / str(number)
-            if move:
-                corpora[name] = Corpus(corpus.folder.rename(place), corpus.info)
-            else:
-                corpora[name] = corpus.copy(place, text)
+        corpora = {
+            name: corpus.copy(folder / str(number), text, 0 if scratch else SHARED_FROM)
+            for number, (name, corpus) in enumerate(self.corpora.items())
+        }
         files = sorted(path for path in folder.rglob("*") if path.suffix in (".npy", ".parquet"))
         manifest = _Manifest(
             spec=self.spec,
             corpora={name: corpus.info for name, corpus in corpora.items()},
+            shards=self.shards,
             sizes={path.relative_to(folder).as_posix(): path.stat().st_size for path in files},
         )
         (folder / STORE_MANIFEST).write_text(manifest.model_dump_json(indent=1), "utf-8")
-        return Store(self.spec, corpora)
-
-
-def merge_stores(stores: Mapping[str, Store], scratch: Path) -> Store:
-    """Corpora of one name are added up; the others are copied. All end up under `scratch`."""
-    (first_name, first), *others = stores.items()
-    for name, store in others:
-        first.spec.require_same(store.spec, f"{first_name} and {name}")
-    corpora = {}
-    names = dict.fromkeys(name for store in stores.values() for name in store.corpora)
-    for number, name in enumerate(names):
-        parts = [store.corpora[name] for store in stores.values() if name in store.corpora]
-        folder = scratch / str(number)
-        corpora[name] = merge_corpora(parts, folder, name) if parts[1:] else parts[0].copy(folder)
-    return Store(first.spec, corpora)
+        return Store(self.spec, corpora, self.shards)

@@ -10,9 +10,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from .blocks import FEW_UNITS, coarsen
+from .reading import map_array, read_table
 
 # Cells in memory at a time while merging: 50 MB for two views of bert-base.
 _SLICE = 8192
+# Single uses' unit vectors lie in a folder of this name, as whole numbers on this scale.
+SAMPLES = "samples"
+SAMPLE_SCALE = 127
 
 
 class Sums:
@@ -27,11 +31,11 @@ class Sums:
 
     @cached_property
     def words(self) -> pd.DataFrame:
-        return pd.read_parquet(self.folder / "words.parquet").set_index("word")
+        return read_table(self.folder / "words.parquet").to_pandas().set_index("word")
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        return pd.read_parquet(self.folder / "cells.parquet")
+        return read_table(self.folder / "cells.parquet").to_pandas()
 
     @cached_property
     def pointers(self) -> np.ndarray:
@@ -39,16 +43,20 @@ class Sums:
         return np.searchsorted(self.cells["word"], np.arange(len(self.words) + 1))
 
     def vectors(self) -> np.ndarray:
-        """All sums (cells x views x width). Drop the map soon: pages read stay in memory."""
-        return np.load(self.folder / "sums.npy", mmap_mode="r")
+        """All sums (cells x views x width), as a map of the file."""
+        return map_array(self.folder / "sums.npy")
+
+    def spans(self, words: Sequence[str]) -> list[slice]:
+        """The cells of each word."""
+        rows = self.words.index.get_indexer(words)
+        return [slice(*self.pointers[i : i + 2]) if i >= 0 else slice(0) for i in rows]
 
     def of_words(
         self, words: Sequence[str], whole_units: bool = False
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each word, its blocks' counts and sums. `whole_units` joins a document's runs."""
-        rows = self.words.index.get_indexer(words)
         counts, vectors = self.cells["n"].to_numpy(), np.asarray(self.vectors())
-        spans = [slice(*self.pointers[i : i + 2]) if i >= 0 else slice(0) for i in rows]
+        spans = self.spans(words)
         if not whole_units:
             return [(counts[span], vectors[span]) for span in spans]
         blocks, joined = self.cells["block"].to_numpy(), []
@@ -59,21 +67,27 @@ class Sums:
         return joined
 
 
+def write_words(folder: Path, words: pd.DataFrame) -> None:
+    words.rename_axis("word").reset_index().to_parquet(folder / "words.parquet")
+
+
 def write_sums(
     folder: Path,
     words: pd.DataFrame,
     cells: pd.DataFrame,
-    shape: tuple[int, ...],
+    like: np.ndarray,
     slices: Iterable[np.ndarray],
 ) -> Sums:
+    """`like` gives the type of the vectors, and the shape of each."""
     folder.mkdir(parents=True, exist_ok=True)
-    words.rename_axis("word").reset_index().to_parquet(folder / "words.parquet")
+    write_words(folder, words)
     cells.to_parquet(folder / "cells.parquet", index=False)
-    header = {"descr": "<f4", "fortran_order": False, "shape": (len(cells), *shape)}
+    kind = like.dtype.newbyteorder("<")
+    header = {"descr": kind.str, "fortran_order": False, "shape": (len(cells), *like.shape[1:])}
     with (folder / "sums.npy").open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
         for rows in slices:
-            file.write(np.ascontiguousarray(rows, "<f4").reshape(-1).data)
+            file.write(np.ascontiguousarray(rows, kind).reshape(-1).data)
     return Sums(folder)
 
 
@@ -83,38 +97,44 @@ def gather_cells(cells: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     return groups["n"].sum().reset_index(), groups.ngroup().to_numpy()
 
 
-def add_rows(into: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
-    """`count` sums, where row i is added to sum `into[i]`."""
-    ones = np.ones(len(into), np.float32)
-    matrix = csr_array((ones, (into, np.arange(len(into)))), shape=(count, len(into)))
+def add_rows(
+    into: np.ndarray, rows: np.ndarray, count: int, chosen: np.ndarray | None = None
+) -> np.ndarray:
+    """`count` sums, where row i, or row `chosen[i]`, is added to sum `into[i]`."""
+    places = (into, np.arange(len(into)) if chosen is None else chosen)
+    matrix = csr_array((np.ones(len(into), np.float32), places), shape=(count, len(rows)))
     flat = rows.reshape(len(rows), int(np.prod(rows.shape[1:])))
     return (matrix @ flat).reshape(count, *rows.shape[1:])
 
 
-def merge_sums(parts: Sequence[Sums], folder: Path, units: int) -> Sums:
-    """Add up `parts`, which together have `units` units, in bounded memory."""
+def merge_sums(parts: Sequence[Sums], folder: Path, units: int | None) -> Sums:
+    """Add up `parts` in bounded memory. Blocks become those of a corpus of `units` units."""
     words = pd.concat([part.words for part in parts]).groupby(level=0, sort=True).sum()
     renamed = [
         part.cells.assign(
             word=words.index.get_indexer(part.words.index)[part.cells["word"]],
-            block=coarsen(part.cells["block"].to_numpy(), units),
+            block=lambda x: x["block"] if units is None else coarsen(x["block"].to_numpy(), units),
         )
         for part in parts
     ]
     cells, into = gather_cells(pd.concat(renamed, ignore_index=True))
     places = np.split(into, np.cumsum([len(part) for part in renamed])[:-1])
-    shape = parts[0].vectors().shape[1:]
+    like = np.array(parts[0].vectors()[:0])
 
     def slices() -> Iterator[np.ndarray]:
         owners = cells["word"].to_numpy()
         cuts = [*np.unique(owners[::_SLICE]), len(words)]
         for bounds in pairwise(cuts):
             start, stop = np.searchsorted(owners, bounds)
-            total = np.zeros((stop - start, *shape), np.float32)
+            total = np.zeros((stop - start, *like.shape[1:]), like.dtype)
             for part, table, place in zip(parts, renamed, places, strict=True):
                 span = slice(*np.searchsorted(table["word"].to_numpy(), bounds))
                 rows, inverse = np.unique(place[span], return_inverse=True)
-                total[rows - start] += add_rows(inverse, part.vectors()[span], len(rows))
+                vectors = part.vectors()[span]
+                if len(rows) == len(inverse):
+                    total[place[span] - start] += vectors
+                else:
+                    total[rows - start] += add_rows(inverse, vectors, len(rows))
             yield total
 
-    return write_sums(folder, words, cells, shape, slices())
+    return write_sums(folder, words, cells, like, slices())

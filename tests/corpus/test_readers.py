@@ -5,7 +5,7 @@ import spacy
 from spacy.tokens import DocBin
 
 from spacy_semconc import SemconcError, SemconcWarning
-from spacy_semconc.corpus.documents import lay_out, to_document
+from spacy_semconc.corpus.documents import lay_out
 from spacy_semconc.corpus.groups import Grouping, in_order
 from spacy_semconc.corpus.readers import Reader
 from spacy_semconc.settings import Settings
@@ -56,7 +56,7 @@ def test_every_way_of_saving_reads_alike(tmp_path, name, content, settings):
         ("a.spacy", b"not a DocBin", "a.spacy is not a readable DocBin"),
         ("a.txt.xz", b"not compressed", "Cannot read.*a.txt.xz"),
         ("a.jsonl.zst", b"", "Cannot read"),
-        ("a.csv", b"id,text", "Cannot read.*--format"),
+        ("a.pdf", b"%PDF", "Cannot read.*--format"),
     ],
 )
 def test_bad_files_are_named(tmp_path, name, content, message):
@@ -101,14 +101,15 @@ def test_a_pipeline_sees_a_long_text_in_parts_and_loses_nothing(tmp_path):
 
 def test_groups():
     def document(year):
-        doc = NLP("a")
-        doc.user_data["year"] = year
-        return to_document(doc, "lower", "one")[0]
+        return {"id": "one", "year": year}
 
     decades = Grouping("year", 10)
-    assert {decades(document(y)) for y in (1859, "1850", 1851.0, "1853-12-02")} == {"1850"}
-    with pytest.raises(SemconcError, match=r"one has the year 'c\. 1850'"):
-        decades(document("c. 1850"))
+    years = [1859, "1850", 1851.0, "1853-12-02", "2.12.1853", "12/02/1853", "Dec 2, 1853", "1850s"]
+    years += ["c. 1850", "18531202", "1853-12-02T10:15:00+0100", "1850-1859"]
+    assert {decades(document(year)) for year in years} == {"1850"}
+    for year in ("12/02/53", "1855-1865"):
+        with pytest.raises(SemconcError, match=f"one has the year '{year}'"):
+            decades(document(year))
     with pytest.raises(SemconcError, match=r"no value for the field 'date'.*year"):
         Grouping("date")(document(1850))
     assert in_order(["1000", "900", "-50"]) == ["-50", "900", "1000"]

@@ -1,19 +1,22 @@
+import os
 import pickle
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import load, plain_vectors, spans_of
+from support import load, plain_vectors, python, spans_of
 
 from spacy_semconc import SemconcError
-from spacy_semconc.encoder import backends
+from spacy_semconc.encoder import backends, hardware
 from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.pieces import Window, batch_windows, cut_windows
 from spacy_semconc.settings import Settings
+from spacy_semconc.vmf import unit_vectors
 
 KINDS = ["bert", "roberta", "xlm-roberta", "electra", "albert", "modernbert"]
 TEXTS = ["The antidisestablishmentarian left", "Short", "A much longer sentence follows these two"]
@@ -47,6 +50,50 @@ def test_without_onednn_the_vectors_are_the_same(toy, monkeypatch):
 def test_bf16_is_close(toy, kind):
     vectors, _ = encoder(toy(kind), precision="bf16")(SENTENCES)
     assert 1e-4 < np.abs(vectors[:, 0] - expected(toy(kind), [4])).max() < 0.2
+
+
+needs_int8 = pytest.mark.skipif(not hardware.has_int8(torch.device("cpu")), reason="needs VNNI")
+
+
+@needs_int8
+def test_int8_is_close_and_is_the_default_for_the_default_model_alone(toy):
+    model = Encoder(Settings(device="cpu", standardize=False))
+    vectors, exact = model(SENTENCES)[0][:, 0], expected(model.settings.model, [12])
+    cosines = (unit_vectors(vectors) * unit_vectors(exact)).sum(1)
+    assert model.spec.precision == "int8" and 0.98 < cosines.min() < cosines.mean() < 0.9999
+    assert encoder(toy(), precision="auto").spec.precision != "int8"
+    with pytest.raises(SemconcError, match="int8 is for BERT"):
+        encoder(toy("electra"), precision="int8")(SENTENCES)
+
+
+@needs_int8
+def test_int8_statistics_mix_only_with_their_like(semconc, corpora, toy):
+    semconc("reduce", corpora[0], "--precision", "int8", "-o", "small")
+    semconc("reduce", corpora[1], "-o", "exact")
+    assert "int8 against fp32" in semconc.fails("compare", "small", "exact", "--precision", "auto")
+    semconc("compare", "small", corpora[1], "--precision", "auto")
+    assert '"precision": "int8"' in Path("output/target.semconc/store.json").read_text()
+
+
+def test_without_vnni_int8_is_never_chosen():
+    script = "from spacy_semconc.encoder.hardware import *; "
+    script += "print(choose_precision('auto', torch.device('cpu'), *INT8_VERIFIED))"
+    assert python("-c", script, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}).strip() == "fp32"
+
+
+def test_a_device_that_runs_out_of_memory_gets_smaller_batches(toy):
+    model = encoder(toy())
+    network = model._network
+    backend = network.backend
+
+    def cramped(rows):
+        if len(rows) > 1:
+            raise torch.OutOfMemoryError
+        return backend(rows)
+
+    network.backend = cramped
+    np.testing.assert_allclose(model(SENTENCES)[0][:, 0], expected(toy(), [4]), atol=1e-4)
+    assert network.budget < 20
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

@@ -11,7 +11,7 @@ from support import ROOT, make_documents, pipeline, read_tsv, same_scores, snaps
 
 import spacy_semconc
 from spacy_semconc.settings import DEFAULTS, make_settings
-from spacy_semconc.store.reducer import Reducer
+from spacy_semconc.store import reducer
 
 CONFIGS = ROOT / "configs"
 PUBLIC = (
@@ -256,7 +256,7 @@ def test_cells_are_never_formulas(semconc, corpora, old, new):
     ],
 )
 def test_bad_input_stops_before_encoding(semconc, corpora, monkeypatch, arguments, message):
-    monkeypatch.setattr(Reducer, "add", None)
+    monkeypatch.setattr(reducer, "sum_chunk", None)
     Path("nothing").mkdir()
     Path("output").mkdir()
     Path("output/scores.tsv").write_text("earlier")
@@ -283,8 +283,9 @@ def test_an_interrupted_run_keeps_earlier_output(semconc, corpora, monkeypatch, 
     semconc("compare", *corpora)
     before = snapshot("output")
 
-    monkeypatch.setattr(Reducer, "finish", lambda _: stop())
+    monkeypatch.setattr(reducer, "finish", lambda *_: stop())
     semconc("compare", *reversed(corpora), status=130)
+    shutil.rmtree("output/.semconc-work")
     assert snapshot("output") == before
 
 

@@ -133,7 +133,7 @@ def test_an_interrupted_add_changes_nothing(options, old, new, reference, corpus
 def test_statistics_do_not_grow_with_the_corpus(options):
     nlp, aggregator = pipeline(options)
     aggregator.add(map(nlp.make_doc, make_documents(0, 100, 50)), corpus="c")
-    [path] = Path(aggregator._scratch.name).rglob("sums.npy")
+    [path] = Path(aggregator._scratch.name).rglob("corpus/sums.npy")
     assert len(np.load(path)) <= len(aggregator.kappa("c")) * BLOCKS < 1000
     assert aggregator.counts().at["c", "uses"] > 30_000
 

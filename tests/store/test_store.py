@@ -14,11 +14,13 @@ from spacy_semconc import SemconcError
 from spacy_semconc.corpus.documents import Document, Sentence
 from spacy_semconc.encoder.encoder import VectorSpec
 from spacy_semconc.settings import Settings
-from spacy_semconc.store import reducer, sums, text
+from spacy_semconc.store import reducer, runs, sums, text
 from spacy_semconc.store.atomic import staging
+from spacy_semconc.store.batches import to_batch
 from spacy_semconc.store.blocks import BLOCKS
 from spacy_semconc.store.intake import Intake
-from spacy_semconc.store.store import Store, StoreSpec, merge_corpora, side_by_side
+from spacy_semconc.store.merging import merge_corpora
+from spacy_semconc.store.store import Store, StoreSpec, side_by_side
 
 VECTORS = VectorSpec(
     model="made-up",
@@ -42,24 +44,30 @@ def documents(count, length=3):
             words = [*rng.choice(["a", "B", "é", "null", "𝔘"], 4).tolist(), f"w{number}x{place}"]
             encoded = rng.normal(size=(5, 1, 4)).astype("f"), np.ones(5, int)
             sentences.append(
-                Sentence(words, [True] * 5, words, [*range(5)], [*range(1, 6)], encoded)
+                Sentence(words, [True] * 5, words, [*range(5)], [*range(1, 6)], encoded=encoded)
             )
         found.append(Document(f"d{number}", sentences, {"writer": number % 3}))
     return found
 
 
 def reduce(found, folder, floor=1, **options):
-    intake = Intake(folder, Settings(**options))
-    entries = [entry for document in found for entry in intake.add(document)]
-    intake.close()
-    summer = reducer.Reducer(intake, SPEC, None, floor)
-    summer.add(entries)
-    return summer.finish()
+    known = {tuple(s.words): s.encoded for document in found for s in document.sentences}
+
+    def encoder(sentences):
+        columns = zip(*(known[tuple(words)] for words in sentences), strict=True)
+        return tuple(map(np.concatenate, columns))
+
+    intake = Intake(folder / "spool", Settings(**options))
+    for document in found:
+        intake.add(to_batch([document], options.get("unit")))
+    return reducer.reduce_spool(intake.close(), SPEC, encoder, folder, floor=floor)
 
 
 def test_many_small_chunks_give_the_plain_sums(tmp_path, monkeypatch):
     monkeypatch.setattr(reducer, "CHUNK", 7)
-    monkeypatch.setattr(reducer, "_FAN_IN", 3)
+    monkeypatch.setattr(runs, "_FAN_IN", 3)
+    monkeypatch.setattr(text, "_FILE_TOKENS", 20)
+    monkeypatch.setattr(text, "_SORTED_TOKENS", 60)
     monkeypatch.setattr(sums, "_SLICE", 5)
     found = documents(12, 5)
     corpus = reduce(found, tmp_path / "c")

@@ -6,6 +6,8 @@ import pytest
 import spacy
 from support import read_tsv, same_scores
 
+import spacy_semconc
+from spacy_semconc.methods.difficulty.model import Model
 from spacy_semconc.store.store import FORMAT_VERSION, Store
 
 
@@ -20,3 +22,23 @@ def test_a_saved_aggregator_opens_whole(version):
     same_scores(expected, aggregator.compare()[list(expected)])
     [text] = Store.open(folder / "state/store").corpora["new"].texts
     assert [use.concordance()[:2] for use in text.uses("the", 99, 0)] == [("", "The")] * 36
+
+
+def test_shards_of_version_2_merge_and_report(tmp_path):
+    folder = Path(__file__).parent / "version_2"
+    spacy_semconc.merge([folder / "shard-1", folder / "shard-2"], tmp_path / "store")
+    scores = spacy_semconc.compare(tmp_path / "store", None, tmp_path, source="new", target="old")
+    expected = read_tsv(folder / "scores.tsv").set_index("word")["change_score"]
+    assert (-scores.set_index("word")["change_score"]).to_dict() == pytest.approx(
+        expected.to_dict(), abs=1e-4
+    )
+    assert '"uses":[["' in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_fitted_model_of_version_1_opens():
+    model = Model.read(Path(__file__).parent / "version_2/model")
+    assert (model.words.at["river", "freq"], len(model.learners), model.projection.shape) == (
+        5,
+        12,
+        (4, 2),
+    )

@@ -1,0 +1,48 @@
+"""How many cores this process may use, and keeping them busy."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+Task = Callable[..., Any]
+Arguments = Iterable[tuple[Any, ...]]
+
+# Past this, the threads mostly wait for the interpreter.
+_MOST_THREADS = 4
+_LIMITS = ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK", "NCPUS", "NSLOTS", "LSB_DJOB_NUMPROC")
+
+
+def allotted_cores() -> int:
+    """Those of its affinity and its container, or fewer if a scheduler or the user says so."""
+    import loky
+
+    limits = (os.environ.get(name, "") for name in _LIMITS)
+    return min([loky.cpu_count(), *(int(x) for x in limits if x.isdecimal() and int(x))])
+
+
+def in_order(
+    submit: Callable[..., Future], task: Task, items: Arguments, window: Callable[[], int]
+) -> Iterator[Any]:
+    """Results in the order of `items`, with few enough under way to bound memory."""
+    futures: deque[Future] = deque()
+    try:
+        for item in items:
+            futures.append(submit(task, *item))
+            while futures and len(futures) >= window():
+                yield futures.popleft().result()
+        while futures:
+            yield futures.popleft().result()
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def on_all_cores(task: Task, items: Arguments) -> list[Any]:
+    """For NumPy work on many small matrices, which BLAS's own threads would only slow down."""
+    threads = min(allotted_cores(), _MOST_THREADS)
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+        return list(in_order(pool.submit, task, items, lambda: threads + 1))

@@ -1,0 +1,44 @@
+"""`semconc download`."""
+
+from typing import Any
+
+from ..corpus.readers import Reader
+from ..encoder.encoder import Encoder
+from ..errors import SemconcError, logger
+from ..settings import make_settings
+
+PARSER = "en_core_web_sm"
+
+
+def _fetch_pipeline(name: str) -> None:
+    from spacy.cli.download import download as fetch
+
+    logger.info("Fetching the spaCy pipeline %s.", name)
+    try:
+        fetch(name)
+    except (OSError, SystemExit) as error:
+        raise SemconcError(
+            f"Cannot fetch the spaCy pipeline '{name}'. Check its name and the network, or install "
+            f"it from conda-forge: conda install -c conda-forge spacy-model-{name}"
+        ) from error
+
+
+def download(*, parser: bool = False, **options: Any) -> None:
+    """Fetch what these settings need, so that later commands need no network.
+
+    `parser` adds the English pipeline that `grammaticalize` and `difficulty` use by default.
+    """
+    settings = make_settings(options)
+    encoder = Encoder(settings)
+    encoder([["ready"]])
+    logger.info("The model %s is in %s.", settings.model, encoder.files.folder)
+    if parser and not settings.pipeline:
+        settings = settings.model_copy(update={"pipeline": PARSER})
+    try:
+        _ = Reader(settings).nlp
+    except SemconcError:
+        if not settings.pipeline:
+            raise
+        _fetch_pipeline(settings.pipeline)
+    if settings.pipeline:
+        logger.info("The spaCy pipeline %s is installed.", settings.pipeline)

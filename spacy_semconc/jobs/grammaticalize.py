@@ -1,0 +1,97 @@
+"""`semconc grammaticalize`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..corpus.groups import grouping
+from ..errors import SemconcError
+from ..methods.grammaticalization.study import Part, Study, make_tagger
+from ..methods.grammaticalization.tagging import no_parse
+from ..report.grammaticalization import grammaticalization_page
+from ..settings import PAPER, make_settings
+from ..store.atomic import link_tree
+from ..tsv import write_tsv
+from .analysed import lacks_pipeline, open_inputs, read_texts, with_pipeline
+from .dry_run import Plan, plan
+from .output import running, write_json
+from .spooling import pipeline_identity
+from .stores import WHOLE
+
+VECTORS = "vectors"
+# The paper trains once. Its pieces of a phrase are pooled here, so no word is left out.
+_PAPER = PAPER | {"seeds": 1, "simple_words": False}
+
+
+def grammaticalize(
+    corpora: str | Path | Sequence[str | Path],
+    output: str | Path = "output",
+    *,
+    by: str | None = None,
+    bin: int | None = None,
+    dry_run: bool = False,
+    **options: Any,
+) -> pd.DataFrame | Plan:
+    """Score how far each candidate has become a function word, and write `output`.
+
+    The result is grammaticalization.tsv. Its `attrs` hold "metrics" and "run".
+    """
+    paths = [corpora] if isinstance(corpora, str | Path) else list(corpora)
+    settings, groups = with_pipeline(make_settings(options, _PAPER)), grouping(by, bin)
+    # Every token is a word here, so no setting for counting words applies.
+    settings = settings.model_copy(update={"key": "lower", "targets": None})
+    contextual = "model" in options if settings.inverse_kappa is None else settings.inverse_kappa
+    if not paths:
+        raise SemconcError("Name a corpus.")
+    if dry_run:
+        inputs = [(path, groups or (lambda fields: WHOLE)) for path in paths]
+        return plan(settings, inputs, word2vec=settings.seeds * (2 if groups else 1))
+    mine = Path(output).expanduser() / VECTORS
+    if mine.exists() and not (
+        mine.is_dir() and all(x.match("seed-*.bin") or x.name[0] == "." for x in mine.iterdir())
+    ):
+        raise SemconcError(f"{mine} is in the way and holds other files. Move it, or change -o.")
+    with running("grammaticalize", settings, output) as run:
+        reduction = run.reduction
+        reader, sources = reduction.reader, open_inputs(run, paths)
+        tagger = make_tagger(settings, reader.nlp.tokenizer)
+        if tagger.needs_parse and lacks_pipeline(run, sources):
+            raise no_parse(
+                "Install a parser, and name it with --pipeline unless it is the English one."
+            )
+        recipe = pipeline_identity(reader)
+        mapper = reduction.workers.reading
+        study = Study(settings, reader, tagger, reduction.folder, recipe, mapper, reduction.timings)
+        vectors = reduction.encoder.spec if contextual else None
+        texts = read_texts(run, paths, sources, groups)
+        if contextual:
+            for name, (own, _) in texts.items():
+                reduction.check_language(name, own[0])
+        parts = {name: Part(own, counts["tokens"]) for name, (own, counts) in texts.items()}
+        encoder = reduction.task_encoder if contextual else None
+        result = study.run(parts, encoder, reduction.workers.encoding)
+        tables = {
+            "grammaticalization": result.table,
+            "prepositions": result.prepositions,
+            "disagreements": result.disagreements,
+            "periods": result.periods,
+            "examples": result.examples,
+        }
+        for name, table in tables.items():
+            write_tsv(table, run.folder / f"{name}.tsv")
+        write_json(result.metrics, run.folder / "metrics.json")
+        for path in result.vectors:
+            (run.folder / VECTORS).mkdir(exist_ok=True)
+            link_tree(path, run.folder / VECTORS / path.name)
+        facts = {
+            "inputs": [str(path) for path in paths],
+            "groups": groups and {"by": by, "bin": bin},
+            "parser": reader.nlp.meta["version"] if settings.pipeline else None,
+            "corpora": {name: counts for name, (_, counts) in texts.items()},
+        }
+        record = run.record(vectors, facts)
+        run.report(record, lambda: grammaticalization_page(result, record))
+    result.table.attrs |= {"run": record, "metrics": result.metrics}
+    return result.table

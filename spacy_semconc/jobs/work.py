@@ -1,0 +1,61 @@
+"""The hidden folder in which a command saves its progress."""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..errors import SemconcError, logger
+from ..store.atomic import making
+
+WORK = ".semconc-work"
+_STEPS = "steps"
+# Bad input that shows within this time leaves nothing behind.
+_WORTH_KEEPING = 60
+
+
+@contextmanager
+def working(folder: Path, output: Path) -> Iterator[Path]:
+    """One process at a time. The folder goes when the command succeeds, and else it stays.
+
+    Each thing in it is named by a hash of all that it depends on, so a run with other input
+    or settings finds nothing of an earlier one's that it should not use.
+    """
+    with making(folder.parent):
+        fresh, start = not folder.exists(), time.monotonic()
+        folder.mkdir(mode=0o700, exist_ok=True)  # It holds corpus text.
+        lock = FileLock(folder / "lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise SemconcError(
+                f"Another run is writing {output}. Wait for it, or give -o another folder."
+            ) from None
+        if not fresh:
+            logger.info("Going on with what an earlier run left in %s, where it fits.", folder)
+        finished = False
+        try:
+            (folder / _STEPS).mkdir(exist_ok=True)
+            yield folder / _STEPS
+            finished = True
+        except SemconcError:
+            finished = fresh and time.monotonic() - start < _WORTH_KEEPING
+            raise
+        finally:
+            if finished:
+                _discard(folder)
+            lock.release()
+            if finished and os.name == "nt":  # There, an open lock file cannot be deleted.
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _discard(folder: Path) -> None:
+    """By a rename first: a kill in the midst of deleting must not leave half of a saved step."""
+    if (folder / _STEPS).exists():
+        (folder / _STEPS).rename(Path(tempfile.mkdtemp(dir=folder), _STEPS))
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Learners' answers to a vocabulary test, as teachers and researchers keep them."""

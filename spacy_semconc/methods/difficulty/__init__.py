@@ -1,0 +1,1 @@
+"""Word frequency in the senses that learners respond to, and word difficulty, after Ehara."""

@@ -1,0 +1,1 @@
+"""report.html: one page for each analysis, which opens without a network."""

@@ -1,0 +1,75 @@
+"""Plotly's figures as plain data."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from .html import labels, values
+
+# Okabe and Ito's, which readers of any colour vision tell apart.
+BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW = COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"),
+)
+GREY = "#9AA0A6"
+
+Spec = dict[str, Any]
+
+
+def figure(
+    title: str, caption: str, traces: Sequence[Spec], x: str | Spec, y: str | Spec, **layout: Any
+) -> Spec:
+    """An axis is its title, or Plotly's settings with a `title`."""
+    axes: list[Spec] = [{"title": axis} if isinstance(axis, str) else dict(axis) for axis in (x, y)]
+    for axis in axes:
+        axis["title"] = {"text": axis["title"]}
+    layout |= {"xaxis": axes[0], "yaxis": axes[1]}
+    return {"title": title, "caption": caption, "traces": list(traces), "layout": layout}
+
+
+def points(
+    name: str,
+    words: Iterable[str],
+    x: Iterable[float],
+    y: Iterable[float],
+    colour: str,
+    named: bool = False,
+) -> Spec:
+    """A point for each word. A click chooses the word."""
+    words = list(words)
+    return {
+        "type": "scatter",
+        "name": name,
+        "mode": "markers+text" if named else "markers",
+        "x": values(x, 4),
+        "y": values(y, 4),
+        "text": labels(words),
+        "customdata": words,
+        "textposition": "top center",
+        "textfont": {"size": 10},
+        "cliponaxis": False,
+        "hoverinfo": "text+x+y",
+        "marker": {"color": colour, "size": 7 if len(words) < 300 else 5, "opacity": 0.75},
+    }
+
+
+def band(
+    name: str, rows: pd.DataFrame, column: str, bounds: Sequence[str], colour: str
+) -> list[Spec]:
+    """A curve over `period`, with its interval."""
+    x, known = labels(rows["period"]), rows.dropna(subset=list(bounds))
+    low, high, inner = (
+        values(known[bounds[0]], 4),
+        values(known[bounds[1]], 4),
+        labels(known["period"]),
+    )
+    shared = {"type": "scatter", "legendgroup": labels([name])[0]}
+    area: Spec = {"x": inner + inner[::-1], "y": high + low[::-1], "fill": "toself", "mode": "none"}
+    area |= {"fillcolor": f"{colour}2A", "hoverinfo": "skip", "showlegend": False}
+    curve = {"x": x, "y": values(rows[column], 4), "name": shared["legendgroup"]}
+    return [shared | area, shared | curve | {"mode": "lines+markers", "line": {"color": colour}}]
+
+
+def period_axis(periods: Iterable[str]) -> Spec:
+    order = labels(dict.fromkeys(periods))
+    return {"title": "period", "type": "category", "categoryorder": "array", "categoryarray": order}

@@ -1,0 +1,73 @@
+"""The first step of the text pass, which any process can take: documents to two tables."""
+
+import gc
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import pyarrow as pa
+
+from ..corpus.documents import Document
+from ..corpus.fields import value_of
+from ..corpus.normal import normal_form
+from ..corpus.readers import Reader
+from ..corpus.records import Record
+from ..corpus.wordlists import Targets
+from .blocks import digest
+from .checkpoints import Tables
+from .text import to_table
+
+_NOT_ALPHANUMERIC = re.compile(r"[\s!-/:-@\[-`{-~\u2010-\u205e\u3001\u3002]+")
+
+
+def _content(words: list[str]) -> str:
+    """What is left of a sentence without case, spacing and punctuation."""
+    text = "".join(words)
+    if not text.isascii():
+        text = "".join(map(normal_form, words))
+    return _NOT_ALPHANUMERIC.sub("", text).casefold()
+
+
+def to_batch(documents: Iterable[Document], unit: str | None) -> Tables:
+    """A row of `documents` stands for the next `sentences` rows of `sentences`."""
+    heads, sentences = [], []
+    for document in documents:
+        sentences += document.sentences
+        heads.append(
+            {
+                "id": document.id,
+                "meta": json.dumps(document.meta, ensure_ascii=False),
+                "unit": value_of({"id": document.id} | document.meta, unit) if unit else "",
+                "sentences": len(document.sentences),
+                "whitespace": document.whitespace,
+                "redacted": document.redacted,
+            }
+        )
+    contents = [_content(sentence.words) for sentence in sentences]
+    table = to_table(sentences).append_column("content", pa.array(contents, pa.string()))
+    table = table.append_column("mark", pa.array(map(digest, contents), pa.uint64()))
+    return {"documents": pa.Table.from_pylist(heads), "sentences": table}
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """A batch is many small lists and no cycles. Searching it for some is wasted time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collector()
+def prepare(
+    records: Sequence[Record], reader: Reader, targets: Targets | None, annotate: bool
+) -> Tables:
+    documents = list(reader.documents(records, annotate))
+    if targets:
+        for sentence in (s for document in documents for s in document.sentences):
+            targets.select(sentence)
+    return to_batch(documents, reader.settings.unit)

@@ -1,0 +1,86 @@
+"""Sums that arrive a chunk at a time, kept on disk in few runs that outlast the process."""
+
+import json
+import re
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .checkpoints import completing
+from .sums import SAMPLES, Sums, merge_sums, write_sums
+
+# Runs of one size are merged once there are this many, so each sum is rewritten few times.
+_FAN_IN = 16
+_COUNTS = "counts.json"
+
+# The words, cells and vectors of a `Sums`, in memory.
+Arrays = tuple[pd.DataFrame, pd.DataFrame, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Summed:
+    """What one chunk adds."""
+
+    sums: Arrays
+    samples: Arrays
+    counts: dict[str, int]
+
+
+class Runs:
+    """The folder `A-B` holds chunks A up to B. Their grouping depends on their number alone."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self._spans: list[tuple[int, int]] = []
+        found = (re.fullmatch(r"(\d+)-(\d+)", path.name) for path in folder.iterdir())
+        spans = [(int(x[1]), int(x[2])) for x in found if x]
+        for span in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if span[0] == len(self):
+                self._spans.append(span)
+            else:  # It was merged into a longer run, and the process died before it was removed.
+                shutil.rmtree(self._path(span))
+
+    def __len__(self) -> int:
+        """The number of chunks that were added."""
+        return self._spans[-1][1] if self._spans else 0
+
+    def _path(self, span: tuple[int, int]) -> Path:
+        return self.folder / f"{span[0]}-{span[1]}"
+
+    def add(self, summed: Summed, units: int) -> None:
+        self._compact(units)
+        span = (len(self), len(self) + 1)
+        with completing(self._path(span)) as draft:
+            for (words, cells, rows), name in [(summed.sums, "."), (summed.samples, SAMPLES)]:
+                write_sums(draft / name, words, cells, rows, [rows])
+            (draft / _COUNTS).write_text(json.dumps(summed.counts))
+        self._spans.append(span)
+
+    def _compact(self, units: int) -> None:
+        while len(last := self._spans[-_FAN_IN:]) == _FAN_IN and len({b - a for a, b in last}) == 1:
+            span = (last[0][0], last[-1][1])
+            with completing(self._path(span)) as draft:
+                counts = self._merge(last, draft, units)
+                (draft / _COUNTS).write_text(json.dumps(counts))
+            self._spans[-_FAN_IN:] = [span]
+            for old in last:
+                shutil.rmtree(self._path(old))
+
+    def _merge(self, spans: Sequence[tuple[int, int]], folder: Path, units: int) -> dict[str, int]:
+        paths = [self._path(span) for span in spans]
+        merge_sums([Sums(path) for path in paths], folder, units)
+        merge_sums([Sums(path / SAMPLES) for path in paths], folder / SAMPLES, None)
+        counts: Counter[str] = Counter()
+        for path in paths:
+            counts.update(json.loads((path / _COUNTS).read_bytes()))
+        return dict(counts)
+
+    def merge_into(self, folder: Path, units: int) -> dict[str, int]:
+        """Write the total, and return its counts."""
+        return self._merge(self._spans, folder, units)

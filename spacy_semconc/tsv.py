@@ -1,0 +1,48 @@
+"""Tables as text that Excel, R and pandas all read rightly."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from .errors import SemconcError
+
+_FORMULA = r"^(\s*(?:[=+@]|-(?:\d*[^\d]|$)))"
+
+
+def to_tsv(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    table = table.copy()
+    for name in table.columns:
+        if not pd.api.types.is_numeric_dtype(table[name]):
+            table[name] = (
+                table[name].fillna("").astype(str).str.replace(_FORMULA, r"'\1", regex=True)
+            )
+    table.columns = pd.Index(table.columns, dtype=str).str.replace(_FORMULA, r"'\1", regex=True)
+    return table.to_csv(sep="\t", index=False, float_format="%.7g", lineterminator="\n")
+
+
+def write_tsv(table: pd.DataFrame, path: Path) -> None:
+    """Excel takes a file for UTF-8 only by its byte order mark. R and pandas pass over that."""
+    text = to_tsv(table)
+    path.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+
+
+def write_uses(table: pd.DataFrame, path: Path) -> None:
+    """DWUG's uses.csv, which is tab-separated and has no quoting. An existing file is kept."""
+    columns = "lemma pos date grouping identifier description context indexes_target_token"
+    lines = [[*columns.split(), "indexes_target_sentence"]]
+    for number, x in enumerate(table.itertuples(), 1):
+        left = _as_text(f"{x.left} {x.word}".lstrip())
+        context = f"{left} {x.right}".rstrip()
+        spans = [f"{len(left) - len(x.word)}:{len(left)}", f"0:{len(context)}"]
+        lemma, source = (_as_text(" ".join(str(y).split())) for y in (x.lemma, x.document))
+        name = f"{lemma}-{number}"
+        lines.append([lemma, "", "", str(x.grouping), name, source, context, *spans])
+    if path.exists():
+        raise SemconcError(f"{path} exists, and may hold annotations. Give --dwug a new file.")
+    path.write_bytes("".join("\t".join(line) + "\n" for line in lines).encode())
+
+
+def _as_text(cell: str) -> str:
+    return re.sub(_FORMULA, r"'\1", cell)
