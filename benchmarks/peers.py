@@ -5,11 +5,13 @@
 prints the seconds that the loop took, without start-up. Files hold a tokenised sentence a line.
 """
 
+import os
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -54,6 +56,48 @@ def sorted_bf16(name: str) -> Loop:
             size = max(1, 1024 // len(rows[start]))
             model(**tokenizer.pad({"input_ids": rows[start : start + size]}, return_tensors="pt"))
             start += size
+
+    return loop
+
+
+def _openvino(name: str) -> Any:
+    """The model as OpenVINO's graph, fused and in bf16 where the processor has it."""
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    model = AutoModel.from_pretrained(name, add_pooling_layer=False).eval()
+
+    class Plain(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.model = model
+
+        def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+            x = self.model.embeddings(ids)
+            return self.model.encoder(x, attention_mask=mask[:, None, None, :]).last_hidden_state
+
+    example = torch.ones(2, 8, dtype=torch.int64), torch.zeros(2, 8)
+    with torch.no_grad():
+        graph = openvino.convert_model(Plain(), example_input=example)
+    streams = {"NUM_STREAMS": str(torch.get_num_threads())}
+    return openvino.AsyncInferQueue(openvino.Core().compile_model(graph, "CPU", streams))
+
+
+def openvino(name: str) -> Loop:
+    """A bare loop: the corpus sorted by length, and a stream of small batches for each core."""
+    tokenizer, queue = AutoTokenizer.from_pretrained(name), _openvino(name)
+    budget = int(os.environ.get("PIECES", 512))
+
+    def loop(sentences: list[list[str]]) -> None:
+        rows = tokenizer([" ".join(words) for words in sentences], truncation=True)["input_ids"]
+        rows.sort(key=len, reverse=True)
+        start = 0
+        while start < len(rows):
+            batch = rows[start : start + max(1, budget // len(rows[start]))]
+            ids = np.array([row + [0] * (len(batch[0]) - len(row)) for row in batch])
+            queue.start_async([ids, np.where(ids > 0, 0, -1e4).astype(np.float32)])
+            start += len(batch)
+        queue.wait_all()
 
     return loop
 

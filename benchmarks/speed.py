@@ -1,32 +1,32 @@
 """Time the whole `compare` command against other ways of encoding the same text.
 
-    python benchmarks/speed.py                 # everything: about half an hour on two cores
+    python benchmarks/speed.py                 # everything: about an hour on two cores
     python benchmarks/speed.py --only command sorted_bf16 --words 50000
 
 The text is State of the Union addresses, tokenised, a sentence a line and without repeated
 sentences, so that every contestant encodes the same. Ours are timed as whole processes. Peers
-are timed without start-up, which favours them. A peak of memory is never under this script's own,
-about 0.8 GB. Run nothing else meanwhile. Needs Linux or macOS.
+are timed without start-up, which favours them. Run nothing else meanwhile. The OpenVINO peer
+needs `pip install --no-deps openvino`, which leaves out its telemetry package.
 """
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from measuring import measure
 
 from spacy_semconc.corpus.documents import lay_out
 from spacy_semconc.corpus.readers import Reader
 from spacy_semconc.settings import DEFAULTS
 
 HERE = Path(__file__).resolve().parent
-PEERS = ["sorted_bf16", "authors", "spacy_transformers"]
-OURS = ["command", "pipeline", "project"]
+PEERS = ["openvino", "sorted_bf16", "authors", "spacy_transformers"]
+OURS = ["command", "float", "workers", "pipeline", "project"]
 
 
 def write_corpora(folder: Path, words: int) -> tuple[list[str], int]:
@@ -56,32 +56,34 @@ def arguments(name: str, model: str, files: list[str], folder: Path) -> list[str
         values["read_options"] = " --format tokenized"
         overrides = [text for key, value in values.items() for text in (f"--vars.{key}", value)]
         return ["-m", "spacy", "project", "run", "all", ".", *overrides]
-    if name == "command":
-        return compare
+    options = {"command": [], "float": ["--precision", "float"], "workers": ["--workers", "2"]}
+    if name in options:
+        return compare + options[name]
     return [str(HERE / "peers.py"), name, model, *files]
 
 
-def measure(name: str, command: list[str], folder: Path) -> dict[str, float]:
-    with (folder / "log").open("w+") as log, (folder / "errors").open("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *command], cwd=folder, stdout=log, stderr=errors
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"{name} failed:\n{(folder / 'errors').read_text()}")
-    if name in PEERS:
-        seconds = float((folder / "log").read_text().split()[-1])
-    return {
-        "seconds": seconds,
-        "peak GB": usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6),
-    }
+def product_limit() -> dict[str, float]:
+    """Billions of operations a second in the model's largest matrix product, on all cores."""
+    import torch
+
+    from spacy_semconc.encoder import backends, hardware, int8
+
+    cpu, weight, bias = torch.device("cpu"), torch.randn(768, 3072), torch.zeros(768)
+    dense = backends.Dense(weight, bias, cpu, torch.bfloat16)
+    products = {"bf16": (dense, torch.bfloat16)}
+    if hardware.has_int8(cpu):
+        products["int8"] = partial(int8.Product(weight, bias), kind=torch.float32), torch.uint8
+    rates = {}
+    for name, (product, kind) in products.items():
+        batches, start = [torch.ones(1024, 3072, dtype=kind)] * 600, time.perf_counter()
+        hardware.run_streams(product, batches, cpu)
+        rates[name] = round(600 * 2 * 1024 * weight.numel() / (time.perf_counter() - start) / 1e9)
+    return rates
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--words", type=int, default=200_000)
+    parser.add_argument("--words", type=int, default=400_000)
     parser.add_argument("--model", default=DEFAULTS.model)
     parser.add_argument("--only", nargs="+", choices=OURS + PEERS, default=OURS + PEERS)
     args = parser.parse_args()
@@ -91,8 +93,11 @@ def main() -> None:
         print(f"{args.words:,} words, {tokens:,} tokens, {args.model}", flush=True)
         rows = {}
         for name in args.only:
-            rows[name] = measure(name, arguments(name, args.model, files, folder), folder)
+            found = measure(sys.executable, *arguments(name, args.model, files, folder), cwd=folder)
+            seconds = float(found.printed.split()[-1]) if name in PEERS else found.seconds
+            rows[name] = {"seconds": seconds, "peak GB": found.peak_gb}
             print(name, rows[name], file=sys.stderr, flush=True)
+    print("matrix products, GOP/s:", product_limit())
     table = pd.DataFrame(rows).T
     table["words/s"] = args.words / table["seconds"]
     for peer in table.index.intersection(PEERS):
