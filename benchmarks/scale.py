@@ -8,7 +8,6 @@ than in a real run. Run nothing else meanwhile.
 
 import argparse
 import json
-import shutil
 import tempfile
 from itertools import islice
 from pathlib import Path
@@ -43,13 +42,12 @@ def main() -> None:
         for corpus, path in zip(args.corpora, tenths, strict=True):
             records = islice(Source(corpus, DEFAULTS), 0, None, 10)
             path.write_text("".join(json.dumps({"text": x.content}) + "\n" for x in records))
-        compare("a tenth", tenths, Path(scratch, "tenth"), "--layer", 1)
-        shutil.rmtree(Path(scratch, "tenth"))
         whole = args.keep or Path(scratch, "whole")
         compare("whole", args.corpora, whole, "--layer", 1)
         stores = [whole / "source.semconc", whole / "target.semconc"]
         compare("its stores", stores, Path(scratch, "stores"))
         compare("the second store with itself", stores[1:] * 2, Path(scratch, "itself"))
+        compare("a tenth", tenths, Path(scratch, "tenth"), "--layer", 1)
 
 
 if __name__ == "__main__":

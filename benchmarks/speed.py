@@ -14,7 +14,6 @@ import shutil
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -26,7 +25,7 @@ from spacy_semconc.settings import DEFAULTS
 
 HERE = Path(__file__).resolve().parent
 PEERS = ["openvino", "sorted_bf16", "authors", "spacy_transformers"]
-OURS = ["command", "float", "workers", "pipeline", "project"]
+OURS = ["command", "float", "paper", "workers", "pipeline", "project"]
 
 
 def write_corpora(folder: Path, words: int) -> tuple[list[str], int]:
@@ -57,6 +56,7 @@ def arguments(name: str, model: str, files: list[str], folder: Path) -> list[str
         overrides = [text for key, value in values.items() for text in (f"--vars.{key}", value)]
         return ["-m", "spacy", "project", "run", "all", ".", *overrides]
     options = {"command": [], "float": ["--precision", "float"], "workers": ["--workers", "2"]}
+    options["paper"] = ["--paper", "--precision", "auto"]
     if name in options:
         return compare + options[name]
     return [str(HERE / "peers.py"), name, model, *files]
@@ -72,7 +72,7 @@ def product_limit() -> dict[str, float]:
     dense = backends.Dense(weight, bias, cpu, torch.bfloat16)
     products = {"bf16": (dense, torch.bfloat16)}
     if hardware.has_int8(cpu):
-        products["int8"] = partial(int8.Product(weight, bias), kind=torch.float32), torch.uint8
+        products["int8"] = int8.Product(weight, bias), torch.uint8
     rates = {}
     for name, (product, kind) in products.items():
         batches, start = [torch.ones(1024, 3072, dtype=kind)] * 600, time.perf_counter()

@@ -148,7 +148,7 @@ class Reader:
         ):
             found = Tokens.of(doc).analysis()
             setattr(sentence, column, found.get(column))
-            sentence.pos = found.get("pos", sentence.pos)
+            sentence.pos = sentence.pos or found.get("pos")
 
     def _needs_pipeline(self, record: Record) -> bool:
         content = record.content

@@ -9,9 +9,6 @@ from torch.nn import functional as F
 # How many sentences of which length follow each other.
 Groups = list[tuple[int, int]]
 
-# On a CPU in bf16, two batched products beat the fused kernel from this many rows.
-_BATCHED_FROM = 32
-
 
 def fused(attention: Any) -> tuple[Tensor, Tensor]:
     """The weight and bias that give scaled queries, keys and values in one product."""
@@ -27,14 +24,12 @@ def fused(attention: Any) -> tuple[Tensor, Tensor]:
 def attend(qkv: Tensor, groups: Groups, heads: int) -> Tensor:
     """`qkv` has queries, already scaled, keys and values side by side. Spare rows give zeros."""
     attended = qkv.new_empty(len(qkv), qkv.shape[1] // 3)
-    batched, start = qkv.is_cpu and qkv.dtype == torch.bfloat16, 0
+    start = 0
     for count, length in groups:
         end = start + count * length
         q, k, v = qkv[start:end].view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
-        if batched and end - start >= _BATCHED_FROM:
-            mixed = (q @ k.transpose(2, 3)).softmax(-1) @ v
-        else:
-            mixed = F.scaled_dot_product_attention(q, k, v, scale=1)
+        # Batched products are a fifth faster, but oneDNN keeps a kernel for each shape: 1 GB.
+        mixed = F.scaled_dot_product_attention(q, k, v, scale=1)
         attended[start:end].view(count, length, heads, -1).copy_(mixed.transpose(1, 2))
         start = end
     attended[start:] = 0

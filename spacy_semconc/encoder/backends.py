@@ -6,6 +6,7 @@ vectors of all those pieces, end to end. Layer 0 is the embeddings.
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from itertools import groupby
 from threading import local
 from typing import Any
@@ -17,7 +18,7 @@ from torch.nn import functional as F
 
 from ..errors import SemconcError
 from .attention import Groups, attend, fused
-from .hardware import choose_precision, has_onednn
+from .hardware import has_onednn
 from .int8 import Int8Layer, quantize
 
 Backend = Callable[[Sequence[np.ndarray]], dict[int, Tensor]]
@@ -84,14 +85,15 @@ class UnpaddedBert:
         dtype: torch.dtype,
         calibration: Sequence[np.ndarray] = (),
     ) -> None:
-        """With rows for `calibration`, the products are in int8, and attention alone in `dtype`."""
+        """With rows for `calibration`, the products are in int8."""
         self.wanted, self.device = layers, device
-        self.embeddings = model.embeddings.to(device)
+        # A copy, so that the weights' file is no longer mapped and counted as memory.
+        self.embeddings = deepcopy(model.embeddings).to(device)
         needed = model.encoder.layer[: max(layers)]
         self.layers: Sequence[_BertLayer | Int8Layer]
         if calibration and needed:
             with torch.inference_mode():
-                (middle, step), self.layers = quantize(needed, *self._embed(calibration), dtype)
+                (middle, step), self.layers = quantize(needed, *self._embed(calibration))
             self.enter = lambda x: (x - middle).div_(step)
         else:
             self.layers = [_BertLayer(layer, device, dtype) for layer in needed]
@@ -195,8 +197,7 @@ def make_backend(
 ) -> Backend:
     """`reference` are the rows on which int8 is calibrated."""
     int8, unpadded = precision == "int8", UnpaddedBert.fits(model.config)
-    half = (choose_precision("float", device, "") if int8 else precision) == "bf16"
-    dtype = torch.bfloat16 if half else torch.float32
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     if unpadded:
         return UnpaddedBert(model, layers, device, dtype, reference if int8 else ())
     if int8:

@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from ..cores import allotted_cores
 from ..corpus.normal import NORMAL_FORM
 from ..errors import SemconcError
 from ..settings import Settings, flag
@@ -18,19 +19,20 @@ from .files import ModelFiles, find_model
 
 # Tokens to encode at a time: enough to fill batches of nearly equal lengths.
 CHUNK = 16_384
+_STEP_A_CORE = 1800
 
 _LOADING = RLock()
 
 Tokens = TypeVar("Tokens", bound=Sized)
 
 
-def chunked(items: Iterable[Tokens]) -> Iterator[list[Tokens]]:
-    """Sentences or Docs in lists of about `CHUNK` tokens."""
+def chunked(items: Iterable[Tokens], size: int = CHUNK) -> Iterator[list[Tokens]]:
+    """Sentences or Docs in lists of about `size` tokens."""
     chunk, tokens = [], 0
     for item in items:
         chunk.append(item)
         tokens += max(len(item), 1)
-        if tokens >= CHUNK:
+        if tokens >= size:
             yield chunk
             chunk, tokens = [], 0
     if chunk:
@@ -227,6 +229,14 @@ class Encoder:
             vectors[pieces == 0] = 0
         return vectors, pieces
 
+    @property
+    def step(self) -> int:
+        """Tokens for one call. Small arrays are used again, where large ones are fresh pages."""
+        from .hardware import choose_device
+
+        on_cpu = choose_device(self.settings.device).type == "cpu"
+        return min(_STEP_A_CORE * allotted_cores(), CHUNK) if on_cpu else CHUNK
+
     def is_english_only(self) -> bool:
         """A vocabulary that has English words whole, and no room for other languages."""
         network = self._network
@@ -254,10 +264,17 @@ class SharedEncoder:
             **settings.model_dump(include={"model", "device"}, exclude_unset=True)
         )
 
-    def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+    @property
+    def _encoder(self) -> Encoder:
         with _LOADING:
-            encoder = _encoder_of_process(self.spec, self.settings)
-        return encoder(sentences)
+            return _encoder_of_process(self.spec, self.settings)
+
+    @property
+    def step(self) -> int:
+        return self._encoder.step
+
+    def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+        return self._encoder(sentences)
 
 
 class NoEncoder:

@@ -76,7 +76,7 @@ def has_int8(device: torch.device) -> bool:
 
     try:
         product = Product(torch.ones(64, 64), torch.zeros(64))
-        found = product(torch.full((16, 64), 255, dtype=torch.uint8), torch.float32)
+        found = product(torch.full((16, 64), 255, dtype=torch.uint8))
     except (RuntimeError, AttributeError):  # Some builds of PyTorch lack these operators.
         return False
     return bool(torch.allclose(found, torch.tensor(64.0 * 127)))
@@ -116,7 +116,7 @@ def run_streams(work: Callable[[T], None], batches: Sequence[T], device: torch.d
     """
     with _STARTING:
         threads = torch.get_num_threads()
-        alone = device.type != "cpu" or threads == 1 or len(batches) < 2 * threads
+        alone = device.type != "cpu" or threads == 1 or len(batches) < threads
         mapper = map if alone else _streams(threads, os.getpid()).map
     for _ in mapper(work, batches):
         pass

@@ -53,13 +53,11 @@ class Product:
         )
         self.zeros = torch.zeros(len(weight), dtype=torch.int64)
 
-    def __call__(self, x: Tensor, kind: torch.dtype | None) -> Tensor:
-        """With no `kind`, the result goes through GELU into bytes."""
-        after: tuple[Any, ...] = (
-            (1.0, 0, kind, "none", [], "")
-            if kind
-            else (_GELU_STEP, _GELU_ZERO, None, "gelu", [], "none")
-        )
+    def __call__(self, x: Tensor, gelu: bool = False) -> Tensor:
+        """In fp32, or through GELU into bytes."""
+        after: tuple[Any, ...] = (1.0, 0, torch.float32, "none", [], "")
+        if gelu:
+            after = (_GELU_STEP, _GELU_ZERO, None, "gelu", [], "none")
         return torch.ops.onednn.qlinear_pointwise(
             x, 1.0, 0, self.weight, self.steps, self.zeros, self.bias, *after
         )
@@ -91,11 +89,10 @@ class Int8Layer:
         groups: Groups,
         before: tuple[Tensor, Tensor],
         following: Tensor,
-        kind: torch.dtype,
     ) -> None:
         attention, mix = layer.attention.self, layer.attention.output.dense
         up, down = layer.intermediate.dense, layer.output.dense
-        self.heads, self.kind = attention.num_attention_heads, kind
+        self.heads = attention.num_attention_heads
         (weight, bias), width = fused(attention), x.shape[1]
 
         attended = attend(F.linear(x, weight, bias), groups, self.heads)
@@ -125,21 +122,17 @@ class Int8Layer:
         ]
 
     def __call__(self, x: Tensor, groups: Groups) -> Tensor:
-        attended = attend(self.qkv(_bytes(x), self.kind), groups, self.heads)
-        x = F.layer_norm(
-            self.mix(_bytes(attended), torch.float32).addcmul_(x, self.steps[0]), *self.norms[0]
-        )
-        inner = self.up(_bytes(x), None)
-        return F.layer_norm(
-            self.down(inner, torch.float32).addcmul_(x, self.steps[1]), *self.norms[1]
-        )
+        attended = attend(self.qkv(_bytes(x)), groups, self.heads)
+        x = F.layer_norm(self.mix(_bytes(attended)).addcmul_(x, self.steps[0]), *self.norms[0])
+        inner = self.up(_bytes(x), gelu=True)
+        return F.layer_norm(self.down(inner).addcmul_(x, self.steps[1]), *self.norms[1])
 
     def leave(self, x: Tensor) -> Tensor:
         return torch.addcmul(self.after[0], x, self.after[1])
 
 
 def quantize(
-    layers: Sequence[Any], x: Tensor, groups: Groups, kind: torch.dtype
+    layers: Sequence[Any], x: Tensor, groups: Groups
 ) -> tuple[tuple[Tensor, Tensor], list[Int8Layer]]:
     """The middle and step of the first input, and the layers. `x` embeds the reference text."""
 
@@ -149,6 +142,6 @@ def quantize(
     first = before = _range(x, readers(layers[0]))
     made = []
     for layer, following in zip(layers, [*layers[1:], layers[-1]], strict=True):
-        made.append(Int8Layer(layer, x, groups, before, readers(following), kind))
+        made.append(Int8Layer(layer, x, groups, before, readers(following)))
         x, before = vars(made[-1]).pop("reference"), made[-1].after
     return first, made

@@ -1,17 +1,36 @@
 """`semconc docbin`."""
 
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 
-from ..corpus.readers import Reader
+from ..corpus.records import Record
 from ..errors import SemconcError, logger
 from ..settings import make_settings
-from ..store.atomic import staging
+from ..store.atomic import link_tree
+from ..store.checkpoints import completing, fingerprint
+from .output import publishing
+from .spooling import pipeline_identity, words_in
+from .work import WORK
 
-_FILE_TOKENS = 1_000_000
+# A file is saved work, and with a parser this many words take about half a minute.
+_FILE_WORDS = 250_000
+
+
+def _files(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Whole documents."""
+    batch, words = [], 0
+    for record in records:
+        batch.append(record)
+        words += words_in(record)
+        if words >= _FILE_WORDS and not record.more:
+            yield batch
+            batch, words = [], 0
+    if batch:
+        yield batch
 
 
 def docbin(corpus: str | Path, output: str | Path, **options: Any) -> None:
@@ -19,21 +38,23 @@ def docbin(corpus: str | Path, output: str | Path, **options: Any) -> None:
 
     Ids and metadata go with the Docs. An earlier folder of this function's is replaced.
     """
-    source = Reader(make_settings(options)).open(corpus)
-    out = Path(output).expanduser().resolve()
+    settings, out = make_settings(options), Path(output).expanduser().resolve()
     ours = re.compile(r"semconc-\d{6}\.spacy|\.DS_Store").fullmatch
     if out.exists() and not (out.is_dir() and all(ours(path.name) for path in out.iterdir())):
         raise SemconcError(f"{output} exists and holds other files. Give -o a new folder.")
-    with staging(out.parent) as scratch:
-        (folder := scratch / out.name).mkdir()
-        part, tokens, total, files = DocBin(store_user_data=True), 0, 0, 0
-        for doc in source:
-            if tokens >= _FILE_TOKENS:
-                part.to_disk(folder / f"semconc-{files:06}.spacy")
-                part, tokens, files = DocBin(store_user_data=True), 0, files + 1
-            part.add(doc)
-            tokens, total = tokens + len(doc), total + len(doc)
-        if not total:
+    with publishing("docbin", settings, out.parent, out.parent / f"{WORK}-{out.name}", out) as run:
+        reader, source, words = run.reduction.reader, run.reduction.open(corpus), 0
+        recipe = pipeline_identity(reader), settings.format, settings.normalize
+        (folder := run.folder / out.name).mkdir()
+        for number, batch in enumerate(_files(source)):
+            whole = [x.content.to_bytes() for x in batch if isinstance(x.content, Doc)]
+            path = run.reduction.folder / fingerprint(recipe, batch, whole)
+            if not path.exists():
+                with completing(path) as draft:
+                    DocBin(store_user_data=True, docs=reader.docs(batch)).to_disk(draft)
+            link_tree(path, folder / f"semconc-{number:06}.spacy")
+            words += sum(words_in(record) or len(record.content) > 0 for record in batch)
+        if not words:
             raise SemconcError(f"The corpus {corpus} holds no words. Check its path and files.")
-        part.to_disk(folder / f"semconc-{files:06}.spacy")
-    logger.info("Wrote %s tokens to %s.", f"{total:,}", output)
+        run.say_unread()
+    logger.info("Wrote about %s words to %s.", f"{words:,}", output)

@@ -46,9 +46,10 @@ class Reduction:
         settings, cluster = self.settings, self.workers.cluster
         if cluster and settings.precision in ("auto", "float"):
             found = cluster.precisions(settings)
-            settings = settings.model_copy(
-                update={"precision": "fp32" if found - {min(found)} else min(found)}
-            )
+            if "int8" in found:  # This process checks the model in that precision too.
+                found.add(Encoder(settings).spec.precision)
+            shared = found.pop() if len(found) == 1 else "fp32"
+            settings = settings.model_copy(update={"precision": shared})
         return Encoder(settings)
 
     @property

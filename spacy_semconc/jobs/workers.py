@@ -9,6 +9,8 @@ from itertools import chain, islice
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 from ..cores import Arguments, Task, allotted_cores, in_order
 from ..settings import Settings
 from ..store.checkpoints import in_process
@@ -47,6 +49,7 @@ class Workers(ExitStack):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
+        pa.set_cpu_count(min(pa.cpu_count(), allotted_cores()))
 
     @cached_property
     def cluster(self) -> "Cluster | None":

@@ -64,7 +64,7 @@ def headword(text: str, key: str) -> str:
 
 def _value(text: str) -> str:
     """As a spreadsheet may write 1: 1.0, 1,00 or a full-width digit."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", normal_form(text).casefold())
+    return re.sub(r"(?<=\d)([.,]0+)?(e\+?0+)?$", "", normal_form(text).casefold())
 
 
 def _is_choice(text: str) -> bool:
@@ -173,7 +173,7 @@ def read_responses(path: str | Path, settings: Settings) -> Responses:
     blanks, words = 0, set()
     for cell in answers.cells:
         value, word = _value(cell.value), headword(cell.word, settings.key)
-        learner = learners.setdefault(cell.learner.casefold(), cell.learner)
+        learner = learners.setdefault(headword(cell.learner, "lower"), cell.learner)
         if word not in words and _GARBLED.search(cell.word):
             raise SemconcError(
                 f"{sheet.place} has the word '{cell.word}', which looks like UTF-8 read as another "

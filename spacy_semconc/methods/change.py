@@ -27,7 +27,8 @@ FEW_DOCUMENTS = "too few documents"
 IDENTICAL = "identical uses"
 # The median score of fewer words than this says more about those words than about the corpora.
 _OFFSET_WORDS = 100
-_BATCH = 256
+# Words whose sums are in memory at a time, in each thread: 25 MB a side with the default model.
+_BATCH = 128
 _OWN = ["kappa", "variance", "freedom"]
 
 

@@ -10,6 +10,7 @@ from .. import vmf
 from ..store.store import Corpus, Store
 from ..store.sums import SAMPLE_SCALE
 from ..store.text import Use
+from .change import cells_of
 
 # A store of many parts has a sample from each.
 _MOST = 48
@@ -27,17 +28,9 @@ def _samples(corpus: Corpus, words: Sequence[str]) -> list[tuple[np.ndarray, np.
     """For each word: the text and address of each sampled use, and its vector."""
     parts = []
     for number, (_, sums) in enumerate(corpus.samples):
-        addresses, vectors = (
-            sums.cells["block"].to_numpy().astype(np.int64),
-            np.asarray(sums.vectors()),
-        )
-        spans = sums.spans(words)
-        parts.append(
-            [
-                (np.stack([np.full_like(addresses[x], number), addresses[x]], 1), vectors[x, 0])
-                for x in spans
-            ]
-        )
+        addresses, spans = sums.cells["block"].to_numpy(), sums.spans(words)
+        places = (np.insert(addresses[x, None].astype(np.int64), 0, number, axis=1) for x in spans)
+        parts.append([(a, b[:, 0]) for a, b in zip(places, sums.read(spans), strict=True)])
     joined = [
         [np.concatenate(column) for column in zip(*own, strict=True)]
         for own in zip(*parts, strict=True)
@@ -59,15 +52,14 @@ def sampled_uses(
     if not all(corpus.samples for corpus in corpora):
         return
     samples = [_samples(corpus, words) for corpus in corpora]
-    cells = [corpus.sums.of_words(words) for corpus in corpora]
+    means = [[x[:, 0].sum(0) / n.sum() for n, x in cells_of(own, words)] for own in corpora]
     found: dict[str, list[tuple[np.ndarray, list]]] = {}
     wanted = defaultdict(list)
     for i, word in enumerate(words):
         vectors = [side[i][1].astype(np.float32) / SAMPLE_SCALE for side in samples]
         if not all(map(len, vectors)):
             continue
-        means = [sums[:, 0].sum(0) / n.sum() for n, sums in (side[i] for side in cells)]
-        direction = vmf.typical_direction(*means)
+        direction = vmf.typical_direction(means[0][i], means[1][i])
         places = np.split(_plane(np.concatenate(vectors)), [len(vectors[0])])
         found[word] = []
         for side, sign in enumerate((1, -1)):

@@ -8,12 +8,15 @@ import pandas as pd
 
 from ..methods.difficulty.scoring import Result
 from . import wording
-from .figures import BLUE, Spec, figure, points
+from .figures import BLUE, GREY, Spec, figure, points
 from .html import Column, Page, labels, sentence, table, values
 from .wording import Record
 
 _PLOTTED = 3000
 _USES = 60
+_WORDS = 1200
+# These first words have a sentence behind every point; the rest, those that are listed.
+_WORDS_WITH_ALL = 120
 _SHOWN = 3
 _NAMES = {
     "raw": "raw frequency",
@@ -45,30 +48,37 @@ def _frequencies(tested: pd.DataFrame, adjusted: bool) -> Spec:
         caption += f" Shown: {_PLOTTED:,} of {len(rows):,}."
         rows = rows.sample(_PLOTTED, random_state=0)
     trace = points("words", rows["word"], rows["freq"], rows["adjusted_freq"], BLUE)
+    ends = [1, int(rows["freq"].max())]
+    diagonal = {"x": ends, "y": ends, "mode": "lines", "hoverinfo": "skip", "line": {"color": GREY}}
     axes = [
         {"title": title, "type": "log", "dtick": 1}
         for title in ("raw frequency", "adjusted frequency")
     ]
-    return figure("Raw against adjusted frequency", caption, [trace], *axes)
+    return figure(
+        "Raw against adjusted frequency", caption, [diagonal, trace], *axes, showlegend=False
+    )
 
 
 def _planes(result: Result, words: pd.Series) -> Iterator[tuple[str, dict[str, Any]]]:
     """The nearest uses first among those inside the circle, and the farthest among the others."""
     uses, radius = result.uses, result.plane_radius
     rows = uses.groupby("word").indices
-    for word in words[words.isin(list(rows))]:
+    for number, word in enumerate(words[words.isin(list(rows))][:_WORDS]):
         own = uses.iloc[rows[word]]
         own = own.assign(reach=np.hypot(own["x"], own["y"])).sort_values("reach")
         own = own.iloc[np.unique(np.linspace(0, len(own) - 1, _USES).round().astype(int))]
         inside = own["reach"] <= radius
         sides = {"Inside the circle": own[inside], "Outside the circle": own[~inside][::-1]}
+        most = None if number < _WORDS_WITH_ALL else _SHOWN
         groups = [
             {
                 "name": name,
                 "x": values(side["x"], 2),
                 "y": values(side["y"], 2),
                 "uses": [
-                    sentence(*x) for x in side[["left", "text", "right", "document"]].values if x[1]
+                    sentence(*x)
+                    for x in side[["left", "text", "right", "document"]].values[:most]
+                    if x[1]
                 ],
                 "shown": _SHOWN,
             }
@@ -100,7 +110,7 @@ def _accuracy(name: str, metrics: dict[str, Any]) -> dict[str, Any]:
 
 def _methods(result: Result, run: Record) -> str:
     settings, account, split = run["settings"], run["responses"], result.metrics["split"]
-    space = {"identity": "the vectors' own space", "plane": "a learned plane"}
+    space = {"identity": "the vectors' own space", "plane": "a plane, which was learned with it"}
     form = result.metrics["projection"]
     region = (
         f"The radius was learned in {space[form]}."
@@ -175,7 +185,8 @@ def difficulty_page(result: Result, run: Record) -> Page:
         details=_planes(result, rows["word"]),
         captions={
             "sentences": "The uses nearest to the word's centre, and those farthest from it.",
-            "map": f"Up to {_USES} uses in the learned plane. Point at one to read it.{circle}",
+            "map": f"Up to {_USES} uses in the learned plane. For the first {_WORDS_WITH_ALL} "
+            f"words, point at one to read it.{circle}",
         },
         no_detail="The page has no uses of this word. uses.tsv has those of all tested words.",
     )

@@ -37,14 +37,14 @@ def _against_hayashi(scored: pd.DataFrame) -> list[Spec]:
 def _histogram(scored: pd.DataFrame, prepositions: pd.DataFrame) -> Spec:
     groups = {"function words": (prepositions, ORANGE), "candidates": (scored, BLUE)}
     traces = [
-        {"type": "histogram", "name": name, "x": values(rows["combined"], 4), "opacity": 0.6}
+        {"type": "histogram", "name": name, "x": values(rows["combined"], 4)}
         | {"marker": {"color": colour}, "bingroup": "all", "nbinsx": 24}
         for name, (rows, colour) in groups.items()
     ]
     caption = (
         "As in the paper's Figure 2. Each function word is scored against the mean of the others."
     )
-    return figure("Between the poles", caption, traces, "degree", "words", barmode="overlay")
+    return figure("Between the poles", caption, traces, "degree", "words", barmode="group")
 
 
 def _over_time(result: Result, periods: list[str]) -> list[Spec]:
@@ -56,7 +56,7 @@ def _over_time(result: Result, periods: list[str]) -> list[Spec]:
     groups = np.array_split(np.array(steady, object), min(_GROUPS, len(steady) // 5 + 1))
     return [
         figure(
-            f"By period, group {number} of {len(groups)}",
+            "By period" + f", group {number} of {len(groups)}" * (len(groups) > 1),
             "As in the paper's Figure 3: candidates with enough uses in every period, the highest "
             "on Hayashi's scale first. Bands are 95% intervals over the runs of word2vec.",
             [
@@ -181,8 +181,9 @@ def grammaticalization_page(result: Result, run: Record) -> Page:
             Column("hayashi", "Hayashi", 1),
         ]
         shown += [Column("grammaticalization", "degree", 3), Column("nearer", "nearer in rank to")]
-        note = "The first five are those of the paper's Table 2."
-        tables.append(table("Where the scales disagree", note, result.disagreements, shown))
+        note = "Those of the paper's Table 2 come first."
+        disputed = result.disagreements.dropna(subset="grammaticalization")
+        tables.append(table("Where the scales disagree", note, disputed, shown))
     page = Page(
         title="From content word to function word",
         lead=f"{len(scored)} of {len(rows)} candidates have a degree, from {wording.sizes(run)}.",

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus.documents import Sentence
-from ..encoder.encoder import CHUNK, SentenceEncoder
+from ..encoder.encoder import CHUNK, SentenceEncoder, chunked
 from ..encoder.pieces import range_means
 from ..vmf import unit_vectors
 from .atomic import link_tree
@@ -39,8 +39,23 @@ def encode_uses(
 
     A use of several tokens is their mean, and has 0 pieces if one of them is masked.
     """
+    counts: list[list[np.ndarray]] = []
+    end = 0
+    for part in chunked(sentences, getattr(encoder, "step", CHUNK)):
+        vectors, *pieces = _encode_part(part, encoder)
+        if not counts:
+            uses = np.empty((sum(len(s.keys) for s in sentences), *vectors.shape[1:]), np.float32)
+        uses[end : (end := end + len(vectors))] = vectors
+        counts.append(pieces)
+    of_uses, of_tokens = map(np.concatenate, zip(*counts, strict=True))
+    return uses, of_uses, of_tokens
+
+
+def _encode_part(
+    sentences: Sequence[Sentence], encoder: SentenceEncoder | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     todo = [s.words for s in sentences if s.encoded is None]
-    fresh = encoder(todo) if encoder and (todo or not sentences) else None
+    fresh = encoder(todo) if encoder and todo else None
     if fresh and len(todo) == len(sentences):
         vectors, pieces = fresh
     else:

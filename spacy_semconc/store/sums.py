@@ -49,20 +49,35 @@ class Sums:
     def spans(self, words: Sequence[str]) -> list[slice]:
         """The cells of each word."""
         rows = self.words.index.get_indexer(words)
-        return [slice(*self.pointers[i : i + 2]) if i >= 0 else slice(0) for i in rows]
+        return [slice(*self.pointers[i : i + 2].tolist()) if i >= 0 else slice(0, 0) for i in rows]
+
+    def read(self, spans: Sequence[slice]) -> list[np.ndarray]:
+        """The vectors of these cells. Scattered rows of a map would bring in megabytes each."""
+        mapped = self.vectors()
+        row, first = mapped[:1].nbytes, getattr(mapped, "offset", 0)
+        sizes = [span.stop - span.start for span in spans]
+        rows = np.split(
+            np.empty((sum(sizes), *mapped.shape[1:]), mapped.dtype),
+            np.cumsum(sizes)[:-1].astype(int),
+        )
+        with (self.folder / "sums.npy").open("rb") as file:
+            for span, own in zip(spans, rows, strict=False):
+                file.seek(first + row * span.start)
+                file.readinto(own.reshape(-1).data)
+        return rows[: len(spans)]
 
     def of_words(
         self, words: Sequence[str], whole_units: bool = False
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each word, its blocks' counts and sums. `whole_units` joins a document's runs."""
-        counts, vectors = self.cells["n"].to_numpy(), np.asarray(self.vectors())
-        spans = self.spans(words)
+        counts, spans = self.cells["n"].to_numpy(), self.spans(words)
+        found = [(counts[span], sums) for span, sums in zip(spans, self.read(spans), strict=True)]
         if not whole_units:
-            return [(counts[span], vectors[span]) for span in spans]
+            return found
         blocks, joined = self.cells["block"].to_numpy(), []
-        for span in spans:
+        for span, arrays in zip(spans, found, strict=True):
             firsts = np.unique(coarsen(blocks[span], FEW_UNITS), return_index=True)[1]
-            n, sums = (np.add.reduceat(array[span], firsts) for array in (counts, vectors))
+            n, sums = (np.add.reduceat(array, firsts) for array in arrays)
             joined.append((n, sums))
         return joined
 

@@ -13,14 +13,25 @@ import time
 from pathlib import Path
 
 import distributed
+import pandas as pd
 import psutil
 import pytest
 from filelock import FileLock
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import make_documents, python, read_tsv, same_scores, write_jsonl
+from support import (
+    deverbal_documents,
+    make_documents,
+    python,
+    read_tsv,
+    same_scores,
+    write_jsonl,
+    write_responses,
+)
 
 import spacy_semconc
+from spacy_semconc.corpus.readers import Reader
+from spacy_semconc.encoder.encoder import Encoder
 from spacy_semconc.jobs import spooling, workers
 from spacy_semconc.jobs.cluster import open_cluster
 from spacy_semconc.settings import Settings
@@ -223,6 +234,23 @@ def test_a_lost_worker_counts_once(semconc, corpus, expected, monkeypatch):
         semconc(*arguments(corpus), "--scheduler", cluster.scheduler_address)
     assert killed.is_set()
     same(read_tsv("output/scores.tsv"), expected)
+
+
+def test_parsing_and_encoding_for_the_other_analyses_use_the_cluster(options, monkeypatch):
+    corpus = write_jsonl("a.jsonl", TEXTS + deverbal_documents(count=6))
+    responses, small = write_responses("a.csv"), {"min_tokens": 0, "seeds": 1, "repeatable": True}
+
+    def both(**more):
+        yield spacy_semconc.grammaticalize(corpus, "first", **small, **options, **more)
+        yield spacy_semconc.difficulty(corpus, responses, "second", **options, **more)
+
+    alone = list(both())
+    monkeypatch.setattr(Reader, "analyse", None)
+    monkeypatch.setattr(Encoder, "__call__", None)
+    shape = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "silence_logs": 50}
+    with distributed.LocalCluster(dashboard_address="127.0.0.1:0", **shape) as cluster:
+        for found, wanted in zip(both(scheduler=cluster.scheduler_address), alone, strict=True):
+            pd.testing.assert_frame_equal(found, wanted, atol=0.01)
 
 
 def test_after_download_no_socket_is_needed(corpus, options):

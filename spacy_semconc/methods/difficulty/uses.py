@@ -21,7 +21,6 @@ from .lexicon import Census
 from .model import features_of
 from .traits import Described, describe
 
-# Pages of a mapped file count as memory, so it is mapped anew for each so many uses.
 _SLICE = 16_384
 _FILES_AT_ONCE = 32
 
@@ -60,8 +59,9 @@ class Uses:
         """The words at `rows`, which rise, from `table`, some of their uses."""
         places = table["place"].to_numpy()
         vectors = np.empty((len(places), lone.shape[1]), np.float32)
-        for start in range(0, len(places), _SLICE):
-            part = slice(start, start + _SLICE)
+        # Pages of a mapped file count as memory, so it is mapped anew for each stretch.
+        for stretch in np.unique(places // _SLICE):
+            part = slice(*np.searchsorted(places, [stretch * _SLICE, (stretch + 1) * _SLICE]))
             vectors[part] = np.load(self.path, mmap_mode="r")[places[part]]
         words = self.words.iloc[rows]
         found = describe(vectors, np.searchsorted(rows, table["word"]), words["freq"].to_numpy())

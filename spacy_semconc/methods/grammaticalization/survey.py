@@ -16,6 +16,8 @@ from ...store.text import lengths, to_sentences
 from .tagging import Tagger, fold, has_english_parser, no_parse, tagged_type
 
 PREPOSITIONAL, VERBAL, OTHER = KINDS = ("prepositional", "verbal", "other")
+# "The following day" has a verb's tag, and shows nothing of a verb.
+_ATTRIBUTIVE = ("amod", "compound")
 _HITS = pa.schema(
     dict.fromkeys(["row", "start", "end", "length"], pa.int32())
     | dict.fromkeys(["word", "kind", "label"], pa.string())
@@ -54,7 +56,8 @@ class Survey:
                 raise no_parse("Give a parsed corpus, or a spaCy pipeline with a parser.")
             deps = s.deps or [""] * len(s)
             for start, end, word in matches:
-                kind = VERBAL if s.pos and is_verb(s.pos[start]) else OTHER
+                verbal = s.pos and is_verb(s.pos[start]) and deps[start] not in _ATTRIBUTIVE
+                kind = VERBAL if verbal else OTHER
                 kind = PREPOSITIONAL if self.tagger.is_tagged(deps, start, english) else kind
                 hits.append((row, start, end, len(s), word, kind, deps[start], int(blocks[row])))
         return hits
