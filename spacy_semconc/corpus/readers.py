@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +30,11 @@ _SEGMENTER_CHARACTERS = 8_000
 _LONG = 2000
 _UNBROKEN = re.compile(rf"(?<!\S)\S{{{_LONG},}}")
 _EXTRAS = {"ja": ' For Japanese: python -m pip install "spacy-semconc[ja]".'}
-# Components that add nothing to lemmas, parts of speech and the parse.
+# The components that make lemmas, parts of speech and the parse, and those that add nothing.
+_USUAL = (
+    *("tok2vec", "transformer", "curated_transformer", "tagger", "morphologizer", "parser"),
+    *("senter", "sentencizer", "attribute_ruler", "lemmatizer", "trainable_lemmatizer"),
+)
 _UNUSED = ("ner", "entity_ruler", "entity_linker", "span_ruler", "spancat", "textcat")
 
 
@@ -109,6 +113,9 @@ class Reader:
         """Those to run and those not to. Ours would encode the text a second time."""
         nlp = self.nlp
         factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
+        # A component that is not spaCy's usual, such as merge_entities, may need any other.
+        usual = all(x.startswith("semconc_") or x in _USUAL + _UNUSED for x in factories.values())
+        skipped = skipped if usual else ()
         off = [k for k, v in factories.items() if v.startswith("semconc_") or v in skipped]
         return [name for name in factories if name not in off], off
 
@@ -146,6 +153,11 @@ class Reader:
         for sentence, doc in zip(
             todo, self.nlp.pipe(docs, disable=off, batch_size=64), strict=True
         ):
+            if len(doc) != len(sentence):
+                raise SemconcError(
+                    "This pipeline merges or splits tokens. Run it on the whole corpus first, "
+                    "with `semconc docbin --pipeline`, and give the DocBins."
+                )
             found = Tokens.of(doc).analysis()
             setattr(sentence, column, found.get(column))
             sentence.pos = sentence.pos or found.get("pos")
@@ -154,9 +166,9 @@ class Reader:
         content = record.content
         if isinstance(content, str | Document):
             return isinstance(content, str)
-        tokens = isinstance(content, Tokens)
-        analysed = "lemmas" in content.columns if tokens else content.has_annotation("LEMMA")  # type: ignore[union-attr]
-        return bool(self.settings.pipeline) and not analysed
+        if isinstance(content, Tokens):
+            return bool(self.settings.pipeline) and "lemmas" not in content.columns
+        return bool(self.settings.pipeline) and not content.has_annotation("LEMMA")
 
     def _doc(self, record: Record) -> "Doc":
         from spacy.tokens import Doc
@@ -179,10 +191,10 @@ class Reader:
 
         parts: list[Doc] = []
         for needed, run in groupby(records, self._needs_pipeline):
-            waiting: list[Record] = []
-            docs = (self._doc(record) for record in run if not waiting.append(record))  # type: ignore[func-returns-value]
-            for doc in self.annotate(docs) if needed else docs:
-                record, meta = waiting.pop(0), doc.user_data
+            ahead, behind = tee(run)
+            docs = map(self._doc, ahead)
+            for doc, record in zip(self.annotate(docs) if needed else docs, behind, strict=True):
+                meta = doc.user_data
                 parts += _unredacted(doc) if record.redacted else [doc]
                 if not record.more:
                     whole = parts[0] if len(parts) == 1 else _joined(parts)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 from support import (
+    NOUNS,
     deverbal_documents,
     filled,
     make_documents,
@@ -130,6 +131,20 @@ def test_difficulty(browser, options, old):
         page.locator("#chosen .scatterlayer .point").first.hover(force=True)
         page.wait_for_selector("#chosen .hovertext:has-text('river')")
         assert page.locator("#chosen .shapelayer path").count() == 1
+
+
+@needs_browser
+def test_evaluation(browser, options, old, new):
+    Path("set/truth").mkdir(parents=True)
+    Path("set/targets.txt").write_text("\n".join(NOUNS))
+    Path("set/truth/graded.txt").write_text("".join(f"{x}\t{len(x)}\n" for x in NOUNS))
+    for number, texts in enumerate((old, new), 1):
+        Path(f"set/corpus{number}/lemma").mkdir(parents=True)
+        Path(f"set/corpus{number}/lemma/a.txt").write_text("\n".join(texts))
+    spacy_semconc.evaluate("set", **options)
+    with opened(browser) as page:
+        gold = page.evaluate("document.querySelector('#figures .plot').data[0]")
+        assert dict(zip(gold["text"], gold["x"], strict=True)) == {x: len(x) for x in NOUNS}
 
 
 def test_no_text_leaves_every_sentence_out(semconc, corpora, old):
