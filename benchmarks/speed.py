@@ -72,7 +72,7 @@ def product_limit() -> dict[str, float]:
     dense = backends.Dense(weight, bias, cpu, torch.bfloat16)
     products = {"bf16": (dense, torch.bfloat16)}
     if hardware.has_int8(cpu):
-        products["int8"] = int8.Product(weight, bias), torch.uint8
+        products["int8"] = int8.Product(*int8.quantized(weight, bias)), torch.uint8
     rates = {}
     for name, (product, kind) in products.items():
         batches, start = [torch.ones(1024, 3072, dtype=kind)] * 600, time.perf_counter()

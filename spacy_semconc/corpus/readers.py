@@ -189,6 +189,7 @@ class Reader:
         """A Doc for each document, with its id and metadata in `user_data`."""
         from spacy.tokens import Doc
 
+        self._renew()
         parts: list[Doc] = []
         for needed, run in groupby(records, self._needs_pipeline):
             ahead, behind = tee(run)

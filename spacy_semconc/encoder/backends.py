@@ -4,7 +4,7 @@ A back end takes rows of piece ids, longest first, and returns for each wanted l
 vectors of all those pieces, end to end. Layer 0 is the embeddings.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from itertools import groupby
@@ -16,10 +16,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..errors import SemconcError
 from .attention import Groups, attend, fused
 from .hardware import has_onednn
-from .int8 import Int8Layer, quantize
+from .int8 import Int8Layer, Parts
 
 Backend = Callable[[Sequence[np.ndarray]], dict[int, Tensor]]
 
@@ -65,6 +64,14 @@ class _BertLayer:
         return x
 
 
+def embed(
+    rows: Sequence[np.ndarray], embeddings: Callable[[Tensor], Tensor], device: torch.device
+) -> tuple[Tensor, Groups]:
+    ids = [torch.from_numpy(np.stack(list(same))) for _, same in groupby(rows, len)]
+    x = torch.cat([embeddings(same.to(device)).flatten(0, 1) for same in ids])
+    return x, [(same.shape[0], same.shape[1]) for same in ids]
+
+
 class UnpaddedBert:
     """BERT and its relatives without padding: only attention sees where sentences end."""
 
@@ -79,33 +86,18 @@ class UnpaddedBert:
 
     def __init__(
         self,
-        model: Any,
-        layers: Collection[int],
+        embeddings: Callable[[Tensor], Tensor],
+        enter: Callable[[Tensor], Tensor],
+        layers: Sequence[_BertLayer | Int8Layer],
+        wanted: Collection[int],
         device: torch.device,
-        dtype: torch.dtype,
-        calibration: Sequence[np.ndarray] = (),
     ) -> None:
-        """With rows for `calibration`, the products are in int8."""
-        self.wanted, self.device = layers, device
-        # A copy, so that the weights' file is no longer mapped and counted as memory.
-        self.embeddings = deepcopy(model.embeddings).to(device)
-        needed = model.encoder.layer[: max(layers)]
-        self.layers: Sequence[_BertLayer | Int8Layer]
-        if calibration and needed:
-            with torch.inference_mode():
-                (middle, step), self.layers = quantize(needed, *self._embed(calibration))
-            self.enter = lambda x: (x - middle).div_(step)
-        else:
-            self.layers = [_BertLayer(layer, device, dtype) for layer in needed]
-            self.enter = lambda x: x.to(dtype)
-
-    def _embed(self, rows: Sequence[np.ndarray]) -> tuple[Tensor, Groups]:
-        ids = [torch.from_numpy(np.stack(list(same))) for _, same in groupby(rows, len)]
-        x = torch.cat([self.embeddings(same.to(self.device)).flatten(0, 1) for same in ids])
-        return x, [(same.shape[0], same.shape[1]) for same in ids]
+        """`enter` makes the first layer's input of the embeddings."""
+        self.embeddings, self.enter, self.layers = embeddings, enter, layers
+        self.wanted, self.device = wanted, device
 
     def __call__(self, rows: Sequence[np.ndarray]) -> dict[int, Tensor]:
-        x, groups = self._embed(rows)
+        x, groups = embed(rows, self.embeddings, self.device)
         total = len(x)
         states = {0: x} if 0 in self.wanted else {}
         x = F.pad(self.enter(x), (0, 0, 0, -total % _ROW_STEP))
@@ -188,18 +180,25 @@ class Padded:
         return {number: states[number][mask] for number in self.wanted}
 
 
-def make_backend(
-    model: Any,
+def float_backend(model: Any, layers: Collection[int], device: torch.device, bf16: bool) -> Backend:
+    dtype = torch.bfloat16 if bf16 else torch.float32
+    if not UnpaddedBert.fits(model.config):
+        return Padded(model, layers, device, dtype)
+    needed = [_BertLayer(layer, device, dtype) for layer in model.encoder.layer[: max(layers)]]
+    # A copy, so that the weights' file is no longer mapped and counted as memory.
+    embeddings = deepcopy(model.embeddings).to(device)
+    return UnpaddedBert(embeddings, lambda x: x.to(dtype), needed, layers, device)
+
+
+def int8_backend(
+    embeddings: Callable[[Tensor], Tensor],
+    parts: Sequence[Parts],
+    config: Mapping[str, Any],
     layers: Collection[int],
-    device: torch.device,
-    precision: str,
-    reference: Sequence[np.ndarray],
 ) -> Backend:
-    """`reference` are the rows on which int8 is calibrated."""
-    int8, unpadded = precision == "int8", UnpaddedBert.fits(model.config)
-    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-    if unpadded:
-        return UnpaddedBert(model, layers, device, dtype, reference if int8 else ())
-    if int8:
-        raise SemconcError("int8 is for BERT, RoBERTa, XLM-R and CamemBERT. Use --precision float.")
-    return Padded(model, layers, device, dtype)
+    middle, step = parts[0]["output"]
+    shape = config["num_attention_heads"], config["layer_norm_eps"]
+    needed = [Int8Layer(own, *shape) for own in parts[1 : max(layers) + 1]]
+    return UnpaddedBert(
+        embeddings, lambda x: (x - middle).div_(step), needed, layers, torch.device("cpu")
+    )

@@ -175,10 +175,9 @@ class Encoder:
     @cached_property
     def spec(self) -> VectorSpec:
         from .hardware import choose_device, choose_precision
-        from .network import read_config
+        from .prepared import shape_of
 
-        settings, config = self.settings, read_config(self.files)
-        depth = config.num_hidden_layers
+        settings, (depth, width) = self.settings, shape_of(self.files)
         shift_layer = settings.shift_layer
         if shift_layer == "auto":  # The upper half: docs/evaluation.md says why.
             upper = f"{(depth + 1) // 2}-{depth}"
@@ -197,7 +196,7 @@ class Encoder:
             precision=choose_precision(
                 settings.precision, choose_device(settings.device), self.files.revision
             ),
-            width=config.hidden_size,
+            width=width,
         )
 
     @cached_property
@@ -207,7 +206,12 @@ class Encoder:
 
         device = choose_device(self.settings.device)
         return Network(
-            self.files, self.spec.views, device, self.spec.precision, reference_sentences()
+            self.files,
+            self.spec.views,
+            self.spec.width,
+            device,
+            self.spec.precision,
+            reference_sentences(),
         )
 
     @cached_property

@@ -18,7 +18,7 @@ T = TypeVar("T")
 # Set in a worker of a local cluster, where each has a GPU of its own.
 own_gpu: torch.device | None = None
 
-# Revisions of the models on which int8 was measured to be harmless: see docs/evaluation.md.
+# Revisions of the BERT models on which int8 was measured to be harmless: see docs/evaluation.md.
 INT8_VERIFIED = {"86b5e0934494bd15c9632b12f734a8a67f723594": "google-bert/bert-base-uncased"}
 _STARTING = Lock()
 
@@ -72,10 +72,10 @@ def has_int8(device: torch.device) -> bool:
     """Without VNNI, oneDNN's 8-bit products overflow silently, so one is tried."""
     if not (has_onednn(device, torch.float32) and torch.cpu._is_vnni_supported()):
         return False
-    from .int8 import Product
+    from .int8 import Product, quantized
 
     try:
-        product = Product(torch.ones(64, 64), torch.zeros(64))
+        product = Product(*quantized(torch.ones(64, 64), torch.zeros(64)))
         found = product(torch.full((16, 64), 255, dtype=torch.uint8))
     except (RuntimeError, AttributeError):  # Some builds of PyTorch lack these operators.
         return False

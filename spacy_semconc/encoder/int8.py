@@ -26,6 +26,9 @@ _GELU_ZERO = round(-_GELU_FLOOR / _GELU_STEP)
 _BLOCK = 64
 _ROWS = 512
 
+# The tensors of each part of one layer.
+Parts = dict[str, tuple[Tensor, ...]]
+
 
 def _range(values: Tensor, readers: Tensor) -> tuple[Tensor, Tensor]:
     """Each channel's middle and step. `readers` are the weights that take these values."""
@@ -41,16 +44,17 @@ def _bytes(x: Tensor) -> Tensor:
     return x.clamp(-127, 127).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
 
 
-class Product:
-    """x @ weight.T + bias, for bytes that stand for x + `zero`."""
+def quantized(weight: Tensor, bias: Tensor, zero: int = 128) -> tuple[Tensor, Tensor, Tensor]:
+    """The arguments of the Product x @ weight.T + bias, for bytes that stand for x + `zero`."""
+    steps = weight.abs().amax(1).clamp(min=1e-12) / 127
+    whole = (weight / steps[:, None]).round()
+    return whole.to(torch.int8), steps, bias - zero * whole.sum(1) * steps
 
-    def __init__(self, weight: Tensor, bias: Tensor, zero: int = 128) -> None:
-        self.steps = weight.abs().amax(1).clamp(min=1e-12) / 127
-        whole = (weight / self.steps[:, None]).round()
-        self.bias = bias - zero * whole.sum(1) * self.steps
-        self.weight = torch.ops.onednn.qlinear_prepack(
-            whole.to(torch.int8), [_ROWS, weight.shape[1]]
-        )
+
+class Product:
+    def __init__(self, weight: Tensor, steps: Tensor, bias: Tensor) -> None:
+        self.weight = torch.ops.onednn.qlinear_prepack(weight, [_ROWS, weight.shape[1]])
+        self.steps, self.bias = steps, bias
         self.zeros = torch.zeros(len(weight), dtype=torch.int64)
 
     def __call__(self, x: Tensor, gelu: bool = False) -> Tensor:
@@ -63,8 +67,8 @@ class Product:
         )
 
 
-def _reading(weight: Tensor, bias: Tensor, middle: Tensor, step: Tensor) -> Product:
-    return Product(weight * step, bias + weight @ middle)
+def _reading(weight: Tensor, bias: Tensor, middle: Tensor, step: Tensor) -> tuple[Tensor, ...]:
+    return quantized(weight * step, bias + weight @ middle)
 
 
 def _with_copies(up: Any, down: Any, inner: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -79,69 +83,71 @@ def _with_copies(up: Any, down: Any, inner: Tensor) -> tuple[Tensor, Tensor, Ten
     return up.weight[neurons], up.bias[neurons] - shifts, down.weight[:, neurons]
 
 
-class Int8Layer:
-    """Its input and output are states in steps from their middles: `leave` gives them back."""
-
-    def __init__(
-        self,
-        layer: Any,
-        x: Tensor,
-        groups: Groups,
-        before: tuple[Tensor, Tensor],
-        following: Tensor,
-    ) -> None:
-        attention, mix = layer.attention.self, layer.attention.output.dense
-        up, down = layer.intermediate.dense, layer.output.dense
-        self.heads = attention.num_attention_heads
-        (weight, bias), width = fused(attention), x.shape[1]
-
-        attended = attend(F.linear(x, weight, bias), groups, self.heads)
-        mixed = layer.attention.output.LayerNorm(mix(attended) + x)
-        inner = F.gelu(up(mixed))
-        self.reference = layer.output.LayerNorm(down(inner) + mixed)
-
-        # Attention averages its values, so their scale passes through it.
-        values, between = _range(attended, mix.weight), _range(mixed, up.weight)
-        self.after = _range(self.reference, following)
-        weight[-width:] /= values[1][:, None]
-        bias[-width:] = (bias[-width:] - values[0]) / values[1]
-        self.qkv = _reading(weight, bias, *before)
-        self.mix = _reading(mix.weight, mix.bias + before[0], *values)
-        up_weight, up_bias, down_weight = _with_copies(up, down, inner)
-        self.up = _reading(up_weight, up_bias, *between)
-        self.down = Product(down_weight * _GELU_STEP, down.bias + between[0], _GELU_ZERO)
-        self.steps = before[1], between[1]
-        norms = zip(
-            (layer.attention.output.LayerNorm, layer.output.LayerNorm),
-            (between, self.after),
-            strict=True,
-        )
-        self.norms = [
-            ((width,), x.weight / step, (x.bias - middle) / step, x.eps)
-            for x, (middle, step) in norms
-        ]
-
-    def __call__(self, x: Tensor, groups: Groups) -> Tensor:
-        attended = attend(self.qkv(_bytes(x)), groups, self.heads)
-        x = F.layer_norm(self.mix(_bytes(attended)).addcmul_(x, self.steps[0]), *self.norms[0])
-        inner = self.up(_bytes(x), gelu=True)
-        return F.layer_norm(self.down(inner).addcmul_(x, self.steps[1]), *self.norms[1])
-
-    def leave(self, x: Tensor) -> Tensor:
-        return torch.addcmul(self.after[0], x, self.after[1])
+def _norm(norm: Any, residual: Tensor, middle: Tensor, step: Tensor) -> tuple[Tensor, ...]:
+    """The step of the residual, and a LayerNorm whose output is in steps from its middle."""
+    return residual.clone(), norm.weight / step, (norm.bias - middle) / step
 
 
-def quantize(
-    layers: Sequence[Any], x: Tensor, groups: Groups
-) -> tuple[tuple[Tensor, Tensor], list[Int8Layer]]:
-    """The middle and step of the first input, and the layers. `x` embeds the reference text."""
+def _quantize_layer(
+    layer: Any, x: Tensor, groups: Groups, before: tuple[Tensor, ...], following: Tensor
+) -> tuple[Tensor, Parts]:
+    """The layer's output for the reference text `x`, and its parts."""
+    attention = layer.attention.self
+    mix, mix_norm = layer.attention.output.dense, layer.attention.output.LayerNorm
+    up, down, down_norm = layer.intermediate.dense, layer.output.dense, layer.output.LayerNorm
+    (weight, bias), width = fused(attention), x.shape[1]
+    attended = attend(F.linear(x, weight, bias), groups, attention.num_attention_heads)
+    mixed = mix_norm(mix(attended) + x)
+    inner = F.gelu(up(mixed))
+    output = down_norm(down(inner) + mixed)
+
+    values, between = _range(attended, mix.weight), _range(mixed, up.weight)
+    after = _range(output, following)
+    # Attention averages its values, so their scale passes through it.
+    weight[-width:] /= values[1][:, None]
+    bias[-width:] = (bias[-width:] - values[0]) / values[1]
+    up_weight, up_bias, down_weight = _with_copies(up, down, inner)
+    return output, {
+        "qkv": _reading(weight, bias, *before),
+        "mix": _reading(mix.weight, mix.bias + before[0], *values),
+        "mix_norm": _norm(mix_norm, before[1], *between),
+        "up": _reading(up_weight, up_bias, *between),
+        "down": quantized(down_weight * _GELU_STEP, down.bias + between[0], _GELU_ZERO),
+        "down_norm": _norm(down_norm, between[1], *after),
+        "output": after,
+    }
+
+
+def quantize(layers: Sequence[Any], x: Tensor, groups: Groups) -> list[Parts]:
+    """The range of the embeddings, then each layer's parts. `x` embeds the reference text."""
 
     def readers(layer: Any) -> Tensor:
         return fused(layer.attention.self)[0]
 
-    first = before = _range(x, readers(layers[0]))
-    made = []
+    made: list[Parts] = [{"output": _range(x, readers(layers[0]))}]
     for layer, following in zip(layers, [*layers[1:], layers[-1]], strict=True):
-        made.append(Int8Layer(layer, x, groups, before, readers(following)))
-        x, before = vars(made[-1]).pop("reference"), made[-1].after
-    return first, made
+        x, parts = _quantize_layer(layer, x, groups, made[-1]["output"], readers(following))
+        made.append(parts)
+    return made
+
+
+class Int8Layer:
+    """Its input and output are states in steps from their middles: `leave` gives them back."""
+
+    def __init__(self, parts: Parts, heads: int, epsilon: float) -> None:
+        self.heads, self.epsilon = heads, epsilon
+        products = (Product(*parts[name]) for name in ("qkv", "mix", "up", "down"))
+        self.qkv, self.mix, self.up, self.down = products
+        self.mix_norm, self.down_norm = parts["mix_norm"], parts["down_norm"]
+        self.middle, self.step = parts["output"]
+
+    def _added(self, y: Tensor, x: Tensor, norm: tuple[Tensor, ...]) -> Tensor:
+        return F.layer_norm(y.addcmul_(x, norm[0]), x.shape[1:], norm[1], norm[2], self.epsilon)
+
+    def __call__(self, x: Tensor, groups: Groups) -> Tensor:
+        attended = attend(self.qkv(_bytes(x)), groups, self.heads)
+        x = self._added(self.mix(_bytes(attended)), x, self.mix_norm)
+        return self._added(self.down(self.up(_bytes(x), gelu=True)), x, self.down_norm)
+
+    def leave(self, x: Tensor) -> Tensor:
+        return torch.addcmul(self.middle, x, self.step)

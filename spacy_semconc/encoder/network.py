@@ -1,76 +1,18 @@
-"""A pretrained network and its tokenizer, loaded through transformers."""
+"""Sentences through a network, in batches, to a vector for each token."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import chain
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import torch
-import transformers
-from tokenizers import Tokenizer
 
-from ..errors import SemconcError, some
-from .backends import make_backend
+from .backends import float_backend
 from .files import ModelFiles
 from .hardware import keep_to_allotted_cores, run_streams
 from .pieces import Window, batch_windows, cut_windows, range_means, split_pieces
+from .prepared import load_int8
 
 # Pieces in a batch. On a CPU, larger batches fall out of the cache.
 _BUDGET = {"cpu": 768, "cuda": 16384, "mps": 4096}
-
-
-@contextmanager
-def _loading(files: ModelFiles) -> Iterator[None]:
-    """Silence reports on the unused prediction head, and turn failures into one message."""
-    logging = transformers.utils.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    except Exception as error:  # Each file format's library has errors of its own.
-        cause = str(error).strip().partition("\n")[0]
-        raise SemconcError(
-            f"Cannot load the model '{files.name}' ({cause}). It must be a text encoder that "
-            "transformers supports without custom code, with a fast tokenizer."
-        ) from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
-
-
-def read_config(files: ModelFiles) -> Any:
-    with _loading(files):
-        config = transformers.AutoConfig.from_pretrained(files.folder, trust_remote_code=False)
-        if not hasattr(config, "num_hidden_layers"):
-            raise ValueError("its config gives no number of layers")
-        return config
-
-
-def _read_model(files: ModelFiles) -> Any:
-    model, report = transformers.AutoModel.from_pretrained(
-        files.folder,
-        dtype=torch.float32,
-        trust_remote_code=False,
-        weights_only=True,
-        output_loading_info=True,
-    )
-    # transformers fills what a checkpoint lacks with random numbers.
-    missing = [k for k in report["missing_keys"] if "pooler" not in k and "decoder" not in k]
-    if missing:
-        raise ValueError(f"its weights lack {some(sorted(missing), 2)}")
-    return (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
-
-
-def _position_limit(model: Any, tokenizer: Any) -> int:
-    positions = getattr(model.config, "max_position_embeddings", 0)
-    if positions <= 0:
-        positions = 512
-    # RoBERTa's family numbers positions from its padding id.
-    padding = getattr(getattr(model, "embeddings", None), "padding_idx", None)
-    return min(tokenizer.model_max_length, positions - (0 if padding is None else padding + 1))
 
 
 class Network:
@@ -80,36 +22,28 @@ class Network:
         self,
         files: ModelFiles,
         views: Sequence[Sequence[int]],
+        width: int,
         device: torch.device,
         precision: str,
         reference: Sequence[Sequence[str]],
     ) -> None:
         self.views, self.device = views, device
         keep_to_allotted_cores()
-        with _loading(files):
-            wrapper = transformers.AutoTokenizer.from_pretrained(
-                files.folder, trust_remote_code=False
-            )
-            if not wrapper.is_fast or len(wrapper) <= len(wrapper.all_special_ids):
-                raise ValueError("it has no fast tokenizer")
-            model = _read_model(files)
-        self.tokenizer: Tokenizer = wrapper.backend_tokenizer
-        self.tokenizer.no_truncation()
-        self.tokenizer.no_padding()
-        self.tokenizer.encode_special_tokens = True  # "[SEP]" in a corpus is text.
-        self.unknown_id = wrapper.unk_token_id
+        layers = {n for view in views for n in view}
+        if precision == "int8":
+            splitter, self.backend = load_int8(files, layers, reference)
+        else:
+            from .loading import load
+
+            splitter, model = load(files)
+            self.backend = float_backend(model, layers, device, precision == "bf16")
+        self.tokenizer, self.unknown_id, self.width = splitter.tokenizer, splitter.unknown_id, width
         probe = self.tokenizer.encode("a")
         body = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self.prefix = np.array(probe.ids[: body[0]], np.int64)
         self.suffix = np.array(probe.ids[body[-1] + 1 :], np.int64)
         self.specials = len(self.prefix) + len(self.suffix)
-        self.window = _position_limit(model, wrapper) - self.specials
-        self.width: int = model.config.hidden_size
-        # With a long sentence and lone words, since corpora have those too.
-        texts = [*map(" ".join, reference), " ".join(chain(*reference[:8])), *reference[3][:6]]
-        rows = [np.array(self.tokenizer.encode(text).ids[: self.window]) for text in texts]
-        layers = {n for view in views for n in view}
-        self.backend = make_backend(model, layers, device, precision, sorted(rows, key=len))
+        self.window = splitter.limit - self.specials
         self.budget = _BUDGET[device.type]
 
     def __call__(

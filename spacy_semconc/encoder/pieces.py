@@ -12,6 +12,20 @@ from ..corpus.normal import render
 
 
 @dataclass(frozen=True)
+class Splitter:
+    """A model's tokenizer, and the most pieces that the model reads at once."""
+
+    tokenizer: Tokenizer
+    unknown_id: int | None
+    limit: int
+
+    def __post_init__(self) -> None:
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+        self.tokenizer.encode_special_tokens = True  # "[SEP]" in a corpus is text.
+
+
+@dataclass(frozen=True)
 class Pieces:
     """The pieces of some sentences, end to end. Token i overlaps pieces `first[i]:last[i]`."""
 

@@ -19,6 +19,20 @@ from .stores import WHOLE
 Texts = dict[str, tuple[list[Text], dict[str, int]]]
 
 
+def as_stored(settings: Settings, corpora: Sequence[str | Path], dry_run: bool) -> Settings:
+    """A store's text was tokenised in its language, and has its repeats or has not."""
+    if not is_store(folder := Path(corpora[0]).expanduser()):
+        return settings
+    spec, given = Store.open(folder).spec, settings.model_fields_set
+    if dry_run or ("keep_repeats" in given and settings.keep_repeats != spec.keep_repeats):
+        raise SemconcError(
+            f"{folder} is a store, whose repeats were {'kept' if spec.keep_repeats else 'left out'}"
+            " already. For --dry-run, --paper or other repeats, give the corpus itself."
+        )
+    stored = spec.model_dump(include={"lang", "pipeline", "keep_repeats"} - given)
+    return settings.model_copy(update=stored)
+
+
 def with_pipeline(settings: Settings) -> Settings:
     """English text gets the English pipeline, where it is installed."""
     if settings.pipeline or settings.lang != "en" or not find_spec(PARSER):

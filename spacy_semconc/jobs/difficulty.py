@@ -16,7 +16,7 @@ from ..methods.difficulty.study import Study
 from ..report.difficulty import difficulty_page
 from ..settings import make_settings
 from ..tsv import write_tsv
-from .analysed import lacks_pipeline, open_inputs, read_texts, with_pipeline
+from .analysed import as_stored, lacks_pipeline, open_inputs, read_texts, with_pipeline
 from .dry_run import Plan, plan
 from .output import last_run, running, write_json
 from .spooling import pipeline_identity, portable
@@ -66,7 +66,7 @@ def difficulty(
 
     The result is difficulty.tsv. Its `attrs` hold "metrics" and "run".
     """
-    settings = make_settings(options, _PAPER)
+    settings = as_stored(make_settings(options, _PAPER), [corpus], dry_run)
     key = settings.key if "key" in settings.model_fields_set else "lemma"
     # Distances are between the vectors as the model gives them.
     plain = {"key": key, "shift_layer": settings.layer, "standardize": False}

@@ -55,7 +55,7 @@ def _seconds_a_character(
     sample: list[str], settings: Settings, shards: int, word2vec: int
 ) -> float:
     """Timed on the corpus's start."""
-    reader, cores = Reader(settings), allotted_cores()
+    reader, cores = Reader(settings.model_copy(update={"key": "lower"})), allotted_cores()
     records = [Record(text, {"id": "sample"}) for text in sample]
     _ = reader.nlp
     documents, seconds = _timed(lambda: list(reader.documents(records)))

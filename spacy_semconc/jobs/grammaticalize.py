@@ -14,7 +14,7 @@ from ..report.grammaticalization import grammaticalization_page
 from ..settings import PAPER, make_settings
 from ..store.atomic import link_tree
 from ..tsv import write_tsv
-from .analysed import lacks_pipeline, open_inputs, read_texts, with_pipeline
+from .analysed import as_stored, lacks_pipeline, open_inputs, read_texts, with_pipeline
 from .dry_run import Plan, plan
 from .output import running, write_json
 from .spooling import pipeline_identity
@@ -39,12 +39,13 @@ def grammaticalize(
     The result is grammaticalization.tsv. Its `attrs` hold "metrics" and "run".
     """
     paths = [corpora] if isinstance(corpora, str | Path) else list(corpora)
-    settings, groups = with_pipeline(make_settings(options, _PAPER)), grouping(by, bin)
+    if not paths:
+        raise SemconcError("Name a corpus.")
+    settings = with_pipeline(as_stored(make_settings(options, _PAPER), paths, dry_run))
+    groups = grouping(by, bin)
     # Every token is a word here, so no setting for counting words applies.
     settings = settings.model_copy(update={"key": "lower", "targets": None})
     contextual = "model" in options if settings.inverse_kappa is None else settings.inverse_kappa
-    if not paths:
-        raise SemconcError("Name a corpus.")
     if dry_run:
         inputs = [(path, groups or (lambda fields: WHOLE)) for path in paths]
         return plan(settings, inputs, word2vec=settings.seeds * (2 if groups else 1))

@@ -168,14 +168,16 @@ class Reduction:
         recipe = self.spec.model_dump(exclude={"vectors": {"model"}}), floor
         corpora = {}
         with self.timings.of("encode"), progress_bar("Encoding", total) as bar:
-            for name, spool in self.spools.items():
+            for turn, (name, spool) in enumerate(self.spools.items()):
                 corpora[name] = reduce_spool(
                     spool,
                     self.spec,
                     self.task_encoder,
-                    self.folder / f"sums-{fingerprint(spool.folder.name, recipe, shard)}",
+                    self.folder
+                    / f"sums-{fingerprint(spool.folder.name, recipe, shard, turn * (shard[1] > 1))}",
                     floor=floor,
                     shard=shard,
+                    turn=turn,
                     mapper=self.workers.encoding,
                     progress=bar.update,
                 )

@@ -139,6 +139,6 @@ def comparison_page(scores: pd.DataFrame, store: Store, run: Record) -> Page:
         },
         no_detail="The page has no sentences for this word. The command “semconc examples” shows "
         "them."
-        if run["settings"]["text"]
+        if all(corpus.has_text for corpus in store.corpora.values())
         else "This report was made without the corpus's text.",
     )

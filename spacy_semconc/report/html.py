@@ -34,7 +34,7 @@ def values(series: Iterable[Any], digits: int | str | None = 3) -> list[Any]:
     """Short JSON, with null for what is unknown."""
     column = pd.Series(series)
     if digits is None:
-        return column.fillna("").astype(str).tolist()
+        return column.astype(object).where(column.notna(), "").astype(str).tolist()
     numbers = column.to_numpy(float, na_value=np.nan)
     if digits == 0:
         return [int(x) if x - x == 0 else None for x in numbers.round().tolist()]

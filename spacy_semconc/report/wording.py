@@ -61,7 +61,8 @@ def sizes(run: Record) -> str:
 
 
 def corpora(run: Record) -> str:
-    repeats = "were kept" if run["settings"]["keep_repeats"] else "were counted once"
+    once = "were counted once" + " in each corpus or period" * (len(run["corpora"]) > 1)
+    repeats = "were kept" if run["settings"]["keep_repeats"] else once
     return f"Repeated documents and sentences {repeats}, which left {sizes(run)}."
 
 

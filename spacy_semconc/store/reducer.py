@@ -208,15 +208,18 @@ def reduce_spool(
     *,
     floor: int = 1,
     shard: tuple[int, int] = (1, 1),
+    turn: int = 0,
     mapper: Mapper = in_process,
     progress: Callable[[int], object] = lambda tokens: None,
 ) -> Corpus:
     """Sum a corpus, or shard I of N of it, under `folder`, and go on with what lies there.
 
-    Words with under `floor` uses in the whole corpus keep their counts and no sums.
+    Words with under `floor` uses in the whole corpus keep their counts and no sums. `turn`
+    numbers the corpora of a run, so that the small ones do not all fall to one shard.
     """
     plan = _plan(spool)
-    plan = plan[len(plan) * (shard[0] - 1) // shard[1] : len(plan) * shard[0] // shard[1]]
+    part = (shard[0] - 1 + turn) % shard[1]
+    plan = plan[len(plan) * part // shard[1] : len(plan) * (part + 1) // shard[1]]
     tokens, done = deque(chunk[-1] for chunk in plan), folder / "corpus"
     if not done.exists():
         runs = Runs(folder / "runs")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import load, plain_vectors, python, spans_of
 
 from spacy_semconc import SemconcError
-from spacy_semconc.encoder import backends, hardware
+from spacy_semconc.encoder import backends, hardware, loading
 from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.pieces import Window, batch_windows, cut_windows
@@ -56,11 +56,19 @@ needs_int8 = pytest.mark.skipif(not hardware.has_int8(torch.device("cpu")), reas
 
 
 @needs_int8
-def test_int8_is_close_and_is_the_default_for_the_default_model_alone(toy):
+def test_int8_is_close_and_is_the_default_for_the_default_model_alone(toy, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
     model = Encoder(Settings(device="cpu", standardize=False))
     vectors, exact = model(SENTENCES)[0][:, 0], expected(model.settings.model, [12])
     cosines = (unit_vectors(vectors) * unit_vectors(exact)).sum(1)
     assert model.spec.precision == "int8" and 0.98 < cosines.min() < cosines.mean() < 0.9999
+    [kept] = tmp_path.rglob("*.*")
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "load", None)
+        again = Encoder(model.settings)(SENTENCES)[0][:, 0]
+    np.testing.assert_allclose(unit_vectors(again), vectors, atol=1e-5)
+    kept.write_bytes(b"cut short")
+    assert Encoder(model.settings)(SENTENCES)[0].any() and kept.stat().st_size > 1e8
     assert encoder(toy(), precision="auto").spec.precision != "int8"
     with pytest.raises(SemconcError, match="int8 is for BERT"):
         encoder(toy("electra"), precision="int8")(SENTENCES)

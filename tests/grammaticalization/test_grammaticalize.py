@@ -154,6 +154,18 @@ def test_own_poles_in_another_language_need_no_parser(table, semconc):
     assert (metrics["hayashi"], metrics["function_words_missing"]) == (None, ["bei"])
 
 
+def test_a_candidate_may_be_a_function_word_too(table, folder):
+    poles = {"function_words": ["following", "in", "on", "with"], "content_words": NOUNS}
+    found = spacy_semconc.grammaticalize(folder / "corpus.jsonl", seeds=1, **poles, **SMALL)
+    assert found.set_index("word").at["following", "freq"] == table.at["following", "freq"]
+
+
+def test_a_store_brings_its_language(table, folder, semconc):
+    semconc("reduce", folder / "corpus.jsonl", "--lang", "de", "-o", "store")
+    assert "dependency parse" in semconc.fails("grammaticalize", "store", "--min-tokens", 0)
+    assert "left out already" in semconc.fails("grammaticalize", "store", "--paper")
+
+
 def test_bad_input_is_told_with_its_counts(table, folder, semconc):
     corpus = folder / "corpus.jsonl"
     Path("none.txt").write_text("zwecks\nlaut")

@@ -65,6 +65,24 @@ def _listed(words: Path | tuple[str, ...] | None) -> list[str]:
     return sorted({"_".join(fold(line).split()) for line in read_lines(words or ())})
 
 
+def _lacking(poles: Poles, known: Mapping[str, int]) -> str:
+    for name, words in vars(poles).items():
+        if (found := sum(word in known for word in words)) < FEWEST_POLE_WORDS:
+            return (
+                f"{found} of the {len(words)} {name} words ({some(words, 3)}) often enough, and a "
+                f"pole needs {FEWEST_POLE_WORDS}"
+            )
+    return ""
+
+
+def _require_poles(poles: Poles, known: Mapping[str, int], where: object) -> None:
+    if lacking := _lacking(poles, known):
+        raise SemconcError(
+            f"{where} has {lacking}. List single words of this corpus in --function-words and "
+            "--content-words."
+        )
+
+
 class Study:
     """Making one checks the word lists and vectors. `recipe` names the parser for saved work."""
 
@@ -111,9 +129,8 @@ class Study:
         tables = (load_tables(path, "hits")["hits"].to_pandas().assign(**x) for path, x in places)
         return pd.concat(tables).sample(frac=1, random_state=self.settings.seed % 2**32)
 
-    def _train(self, surveys: Sequence[Path], poles: Poles, label: str) -> list[Path]:
-        settings, counts = self.settings, count_types(surveys)
-        self._require_poles(poles, counts, "The corpus")
+    def _train(self, surveys: Sequence[Path], counts: Mapping[str, int], label: str) -> list[Path]:
+        settings = self.settings
         seeds = range(settings.seed, settings.seed + settings.seeds)
         name = fingerprint([path.name for path in surveys], settings.repeatable)
         results = {seed: self.folder / f"vectors-{name}" / f"seed-{seed}.bin" for seed in seeds}
@@ -123,21 +140,12 @@ class Study:
             word2vec.train(slices, counts, results, settings.repeatable, bar.update)
         return list(results.values())
 
-    def _require_poles(self, poles: Poles, known: Mapping[str, int], where: object) -> None:
-        for name, words in vars(poles).items():
-            if (found := sum(word in known for word in words)) < FEWEST_POLE_WORDS:
-                raise SemconcError(
-                    f"{where} has {found} of the {len(words)} {name} words ({some(words, 3)}) "
-                    f"often enough, and a pole needs {FEWEST_POLE_WORDS}. List single words of "
-                    f"this corpus in --{name}-words."
-                )
-
     def _measure(self, files: Sequence[Path], poles: Poles) -> list[pd.DataFrame]:
         types = [*map(tagged_type, self.tagger.candidates), *poles.function]
         runs = []
         for file in files:
             vectors = word2vec.load_vectors(file)
-            self._require_poles(poles, vectors.key_to_index, file)
+            _require_poles(poles, vectors.key_to_index, file)
             runs.append(degrees(vectors.vectors, vectors.key_to_index, types, poles))
         return runs
 
@@ -155,8 +163,12 @@ class Study:
             logger.info("The period %s gets no degrees: it has %s.", name, small)
             counts["note"] = f"period too small: {small}"
         elif (counts["note"] == "").any():
-            files = self._train(part.surveys, poles, f"Training {name}")
-            measured = over_seeds(self._measure(files, poles))
+            types = count_types(part.surveys)
+            if lacking := _lacking(poles, types):
+                counts["note"] = f"the period has {lacking}"
+            else:
+                files = self._train(part.surveys, types, f"Training {name}")
+                measured = over_seeds(self._measure(files, poles))
         return self._with_degrees(counts, measured).assign(period=name)
 
     def run(
@@ -185,7 +197,10 @@ class Study:
         )
         poles = Poles(self.function, content)
         with self.timings.of("train"):
-            files = self.given or self._train(surveys, poles, "Training")
+            files = self.given
+            if not files:
+                _require_poles(poles, types := count_types(surveys), "The corpus")
+                files = self._train(surveys, types, "Training")
             runs = self._measure(files, poles)
             measured = over_seeds(runs)
             table = self._with_degrees(counts, measured)
@@ -213,7 +228,9 @@ class Study:
         )
         names = {tagged_type(word): word for word in self.tagger.candidates}
         by_seed = pd.concat(
-            [run["combined"].rename(names) for run in runs], axis=1, ignore_index=True
+            [run["combined"].reindex([*names]).rename(names) for run in runs],
+            axis=1,
+            ignore_index=True,
         )
         own = measured[measured.index.isin(poles.function)].rename_axis("word").reset_index()
         metrics = agreement(table, by_seed, settings.seed) | {

@@ -9,6 +9,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from threading import Event
 
+import loky
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
@@ -91,8 +92,10 @@ def train(
     if not todo:
         return
     cores, stop = allotted_cores(), Event()
-    at_once = min(len(todo), max(cores, _FEWEST_AT_ONCE))
-    threads = 1 if repeatable else math.ceil(cores / at_once)
+    # Threads may outnumber the cores only where there are no others for them to take.
+    confined = cores == loky.cpu_count()
+    at_once = min(len(todo), max(cores, _FEWEST_AT_ONCE * confined))
+    threads = 1 if repeatable else (math.ceil if confined else math.floor)(cores / at_once)
     # Its threads do not keep an interrupted process alive. gensim trains without the GIL.
     with ThreadPool(at_once) as pool:
         try:

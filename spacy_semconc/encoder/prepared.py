@@ -1,0 +1,116 @@
+"""The int8 network. That of a verified BERT is kept on disk, to start without transformers."""
+
+import hashlib
+import json
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from huggingface_hub import constants
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..errors import SemconcError
+from . import int8
+from .backends import Backend, UnpaddedBert, embed, int8_backend
+from .files import ModelFiles
+from .hardware import INT8_VERIFIED
+from .pieces import Splitter
+
+_ABOUT = "about"
+
+
+def shape_of(files: ModelFiles) -> tuple[int, int]:
+    """A model's depth and width."""
+    if files.revision in INT8_VERIFIED:
+        config = json.loads((files.folder / "config.json").read_bytes())
+        return config["num_hidden_layers"], config["hidden_size"]
+    from .loading import read_config
+
+    config = read_config(files)
+    return config.num_hidden_layers, config.hidden_size
+
+
+def _calibrate(files: ModelFiles, texts: Sequence[str]) -> tuple[Splitter, Any, list[int8.Parts]]:
+    from .loading import load as load_model
+
+    splitter, model = load_model(files)
+    if not UnpaddedBert.fits(model.config):
+        raise SemconcError("int8 is for BERT, RoBERTa, XLM-R and CamemBERT. Use --precision float.")
+    rows = [np.array(splitter.tokenizer.encode(text).ids[: splitter.limit]) for text in texts]
+    with torch.no_grad():
+        reference = embed(sorted(rows, key=len), model.embeddings, torch.device("cpu"))
+        return splitter, model, int8.quantize(model.encoder.layer, *reference)
+
+
+def _packed(splitter: Splitter, model: Any, parts: list[int8.Parts]) -> bytes:
+    own = model.embeddings
+    places = own.position_embeddings.weight + own.token_type_embeddings.weight[0]
+    parts[0]["embeddings"] = (own.word_embeddings.weight, places, *own.LayerNorm.parameters())
+    about = vars(splitter) | {"tokenizer": splitter.tokenizer.to_str()}
+    text = json.dumps(about | {"config": model.config.to_dict()}).encode()
+    tensors = {
+        f"{number:03} {name} {i}": tensor.detach().contiguous()
+        for number, layer in enumerate(parts)
+        for name, group in layer.items()
+        for i, tensor in enumerate(group)
+    }
+    return save(tensors | {_ABOUT: torch.frombuffer(bytearray(text), dtype=torch.uint8)})
+
+
+def _unpacked(data: bytes, layers: Collection[int]) -> tuple[Splitter, Backend]:
+    tensors = load(data)
+    about = json.loads(tensors.pop(_ABOUT).numpy().tobytes())
+    config = about["config"]
+    parts: list[int8.Parts] = [{} for _ in range(config["num_hidden_layers"] + 1)]
+    for key in sorted(tensors):
+        number, name, _ = key.split()
+        parts[int(number)][name] = (*parts[int(number)].get(name, ()), tensors[key])
+    words, places, weight, bias = parts[0]["embeddings"]
+
+    def embeddings(ids: Tensor) -> Tensor:
+        x = F.embedding(ids, words).add_(places[: ids.shape[1]])
+        return F.layer_norm(x, weight.shape, weight, bias, config["layer_norm_eps"])
+
+    splitter = Splitter(Tokenizer.from_str(about["tokenizer"]), about["unknown_id"], about["limit"])
+    return splitter, int8_backend(embeddings, parts, config, layers)
+
+
+def _keep(data: bytes, path: Path) -> None:
+    """Several processes may write at once, and a shared cache may be read-only."""
+    draft = path.with_suffix(f".{os.urandom(8).hex()}")
+    with suppress(OSError):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(data)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def load_int8(
+    files: ModelFiles, layers: Collection[int], reference: Sequence[Sequence[str]]
+) -> tuple[Splitter, Backend]:
+    # With a long sentence and lone words, since corpora have those too.
+    texts = [*map(" ".join, reference), " ".join(chain(*reference[:8])), *reference[3][:6]]
+    if files.revision not in INT8_VERIFIED:
+        splitter, model, parts = _calibrate(files, texts)
+        embeddings = deepcopy(model.embeddings)
+        return splitter, int8_backend(embeddings, parts, model.config.to_dict(), layers)
+    code = [Path(source).read_bytes() for source in (__file__, int8.__file__)]
+    name = hashlib.sha256(repr((files.revision, texts, code)).encode()).hexdigest()[:24]
+    path = Path(constants.HF_ASSETS_CACHE, "spacy-semconc", f"{name}.safetensors")
+    with suppress(OSError, SafetensorError):
+        return _unpacked(path.read_bytes(), layers)
+    data = _packed(*_calibrate(files, texts))
+    _keep(data, path)
+    return _unpacked(data, layers)
