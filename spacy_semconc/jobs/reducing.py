@@ -169,12 +169,12 @@ class Reduction:
         corpora = {}
         with self.timings.of("encode"), progress_bar("Encoding", total) as bar:
             for turn, (name, spool) in enumerate(self.spools.items()):
+                part = shard, turn % shard[1]
                 corpora[name] = reduce_spool(
                     spool,
                     self.spec,
                     self.task_encoder,
-                    self.folder
-                    / f"sums-{fingerprint(spool.folder.name, recipe, shard, turn * (shard[1] > 1))}",
+                    self.folder / f"sums-{fingerprint(spool.folder.name, recipe, part)}",
                     floor=floor,
                     shard=shard,
                     turn=turn,
