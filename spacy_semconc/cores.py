@@ -4,9 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Task = Callable[..., Any]
 Arguments = Iterable[tuple[Any, ...]]
@@ -41,8 +42,13 @@ def in_order(
             future.cancel()
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def on_all_cores(task: Task, items: Arguments) -> list[Any]:
-    """For NumPy work on many small matrices, which BLAS's own threads would only slow down."""
+    """For many small tasks in NumPy or Arrow, which BLAS's own threads would only slow down."""
     threads = min(allotted_cores(), _MOST_THREADS)
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
         return list(in_order(pool.submit, task, items, lambda: threads + 1))

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..cores import on_all_cores
 from ..corpus.documents import Sentence
 from ..corpus.tokens import ANALYSIS
 from .blocks import BLOCKS, coarsen, digest
@@ -36,6 +37,7 @@ _LISTS = {
 _LIST_SCHEMA = pa.schema([(name, pa.list_(kind)) for name, kind in _LISTS.items()])
 _INDEX = pa.schema([("word", pa.string()), ("files", pa.list_(pa.int32()))])
 _DOCUMENTS = pa.schema([("id", pa.string()), ("meta", pa.string())])
+_SHOWN = ["document", "words", "spaces", "starts", "ends"]
 REPEAT_COLUMNS = ["kind", "repeats", "document", "text"]
 
 
@@ -206,18 +208,23 @@ class Text:
         return read_table(self.folder / "documents.parquet", columns=["id"])["id"]
 
     def at(self, addresses: Sequence[int]) -> list[tuple[str, Sentence, int]]:
-        """For each address: its document's id, its sentence and its place there."""
+        """For each address: its document's id, its sentence without keys, and its place there."""
         places = [split_address(int(number)) for number in addresses]
         by_file = defaultdict(set)
         for number, row, _ in places:
             by_file[number].add(row)
-        found = {}
-        for number, chosen in by_file.items():
-            rows = sorted(chosen)
-            table = self.table(number).take(rows)
-            ids = self.ids.take(table["document"]).to_pylist()
-            for row, name, sentence in zip(rows, ids, to_sentences(table), strict=True):
-                found[number, row] = name, sentence
+
+        def rows_of(number: int) -> pa.Table:
+            return self.table(number, _SHOWN).take(sorted(by_file[number]))
+
+        if not by_file:
+            return []
+        table = pa.concat_tables(on_all_cores(rows_of, zip(by_file)))
+        keys = [(number, row) for number, rows in by_file.items() for row in sorted(rows)]
+        columns = [_lists(table[name]) for name in _SHOWN[1:]]
+        sentences = [Sentence(a, b, [], c, d) for a, b, c, d in zip(*columns, strict=True)]
+        ids = self.ids.take(table["document"]).to_pylist()
+        found = dict(zip(keys, zip(ids, sentences, strict=True), strict=True))
         return [(*found[number, row], place) for number, row, place in places]
 
     def uses_at(self, addresses: Sequence[int]) -> list[Use]:
