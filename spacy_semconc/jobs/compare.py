@@ -160,14 +160,13 @@ def compare(
         with run.reduction.timings.of("score"):
             whole = store.spec.targets is None and settings.targets is None
             result = change.compare_corpora(before, after, run.settings, wanted, whole)
-        counts = change.frequency_table(before, after)
-        apart = change.one_sided(counts, settings.min_count)
+        apart = change.one_sided(before, after, settings.min_count)
         apart = apart[apart["word"].map(wanted).astype(bool)]
         unscored = run.reduction.unscored_targets(result.scores["word"])
         write_tsv(result.scores, run.folder / "scores.tsv")
         write_tsv(apart, run.folder / "one_sided.tsv")
         write_tsv(
-            counts.set_index("word").reindex(unscored, fill_value=0).reset_index(),
+            change.frequency_table(before, after, unscored),
             run.folder / "unscored_targets.tsv",
         )
         run.write_repeats(store)

@@ -17,6 +17,7 @@ from ..store.blocks import MIN_BLOCKS
 Cells = tuple[np.ndarray, np.ndarray]
 
 _MIN_PAIRS = 20
+_NARROW = 0.9
 
 
 def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
@@ -112,20 +113,21 @@ def _stack(matrices: Sequence[np.ndarray]) -> np.ndarray:
     return out
 
 
-def _view(words: Sequence[Cells], view: int) -> list[np.ndarray]:
-    return [sums[:, view] for _, sums in words]
-
-
-def _side(words: Sequence[Cells], sums: Sequence[np.ndarray]) -> Side:
-    return Side(_stack([n for n, _ in words]), _stack([s @ s.T for s in sums]))
+def _gram(n: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    gram = sums @ sums.T
+    # Kappa rests on 1 - l2. Where that is small, single precision would show in it.
+    if gram.sum() > _NARROW * n.sum() ** 2:
+        exact = sums.astype(np.float64)
+        return exact @ exact.T
+    return gram
 
 
 def side_of(words: Sequence[Cells], view: int) -> Side:
-    """Kappa rests on 1 - l2, which may be small, so these products are in double precision."""
-    return _side(words, [sums.astype(np.float64) for sums in _view(words, view)])
+    grams = [_gram(n, sums[:, view]) for n, sums in words]
+    return Side(_stack([n for n, _ in words]), _stack(grams))
 
 
 def pair_of(source: Sequence[Cells], target: Sequence[Cells], view: int) -> Pair:
-    first, second = _view(source, view), _view(target, view)
-    cross = _stack([a @ b.T for a, b in zip(first, second, strict=True)])
-    return Pair(_side(source, first), _side(target, second), cross)
+    pairs = zip(source, target, strict=True)
+    cross = _stack([a[:, view] @ b[:, view].T for (_, a), (_, b) in pairs])
+    return Pair(side_of(source, view), side_of(target, view), cross)

@@ -238,16 +238,19 @@ def compare_corpora(
     return Comparison(scores, offset, table["mean_cosine"])
 
 
-def one_sided(table: pd.DataFrame, min_count: int) -> pd.DataFrame:
-    """The rows of `frequency_table` that are frequent in one corpus and not in the other."""
-    frequent = table[["freq_source", "freq_target"]] >= min_count
-    return table[frequent["freq_source"] != frequent["freq_target"]].reset_index(drop=True)
-
-
-def frequency_table(source: Corpus, target: Corpus) -> pd.DataFrame:
-    """Every word's counts, the most unequal first."""
-    sides = {"source": source.sums.words, "target": target.sums.words}
-    columns = {f"{c}_{side}": sides[side][c] for c in ("freq", "documents") for side in sides}
-    table = pd.DataFrame(columns).fillna(0).astype(int).rename_axis("word").reset_index()
+def one_sided(source: Corpus, target: Corpus, min_count: int) -> pd.DataFrame:
+    """Words that are frequent in one corpus and not in the other, the most unequal first."""
+    first, second = (
+        x.index[x["freq"] >= min_count] for x in (source.sums.words, target.sums.words)
+    )
+    table = frequency_table(source, target, first.symmetric_difference(second))
     gap = (table["freq_source"] - table["freq_target"]).abs()
-    return table.iloc[np.argsort(-gap.to_numpy(), kind="stable")]
+    return table.iloc[np.argsort(-gap.to_numpy(), kind="stable")].reset_index(drop=True)
+
+
+def frequency_table(source: Corpus, target: Corpus, words: Iterable[str]) -> pd.DataFrame:
+    index = pd.Index(words, dtype=str, name="word")
+    sides = {"source": source, "target": target}
+    rows = {k: x.sums.words.reindex(index, fill_value=0) for k, x in sides.items()}
+    columns = {f"{c}_{side}": rows[side][c] for c in ("freq", "documents") for side in sides}
+    return pd.DataFrame(columns).reset_index()

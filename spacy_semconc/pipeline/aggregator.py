@@ -127,7 +127,7 @@ class Aggregator(Component):
     def one_sided(self, source: str | None = None, target: str | None = None) -> pd.DataFrame:
         """Words that are frequent in one corpus, and too rare to score or absent in the other."""
         first, second = (self._store.corpora[name] for name in self._pair(source, target))
-        return change.one_sided(change.frequency_table(first, second), self.settings.min_count)
+        return change.one_sided(first, second, self.settings.min_count)
 
     def examples(
         self,

@@ -51,13 +51,18 @@ class Sums:
         rows = self.words.index.get_indexer(words)
         return [slice(*self.pointers[i : i + 2].tolist()) if i >= 0 else slice(0, 0) for i in rows]
 
+    @cached_property
+    def _layout(self) -> tuple[np.ndarray, int, int]:
+        """An empty array like the file's, the bytes of a row, and where the first starts."""
+        mapped = self.vectors()
+        return np.array(mapped[:0]), mapped[:1].nbytes, getattr(mapped, "offset", 0)
+
     def read(self, spans: Sequence[slice]) -> list[np.ndarray]:
         """The vectors of these cells. Scattered rows of a map would bring in megabytes each."""
-        mapped = self.vectors()
-        row, first = mapped[:1].nbytes, getattr(mapped, "offset", 0)
+        like, row, first = self._layout
         sizes = [span.stop - span.start for span in spans]
         rows = np.split(
-            np.empty((sum(sizes), *mapped.shape[1:]), mapped.dtype),
+            np.empty((sum(sizes), *like.shape[1:]), like.dtype),
             np.cumsum(sizes)[:-1].astype(int),
         )
         with (self.folder / "sums.npy").open("rb") as file:
