@@ -1,9 +1,13 @@
 """A Dask cluster. Tasks carry their text and return their results, so no disk is shared."""
 
+import ctypes
 import logging
+import os
+import platform
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 from ..cores import allotted_cores
@@ -18,6 +22,8 @@ except ImportError:
         '--workers and --scheduler need Dask: python -m pip install "spacy-semconc[dask]"'
     ) from None
 
+# From glibc's malloc.h.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _CONNECT_SECONDS = 20
 # More tasks than this on one GPU only compete for its memory.
 _GPU_THREADS = 2
@@ -74,14 +80,35 @@ class Cluster:
         return set(self.client.run(_native_precision, settings).values())
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Dask has glibc hand back all freed memory at once. Each tensor is then fresh pages."""
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        for setting, size in {_TRIM_THRESHOLD: 256 << 20, _MMAP_THRESHOLD: 32 << 20}.items():
+            ctypes.CDLL(None).mallopt(setting, size)
+
+
+@contextmanager
+def _own_environment() -> Iterator[None]:
+    """Dask sets its workers' variables, such as OMP_NUM_THREADS=1, in this process too."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
 class _Call:
     def __init__(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
         self.task, self.arguments = task, arguments
 
     def __call__(self) -> Any:
+        _keep_freed_memory()
         return self.task(*self.arguments)
 
 
+@_own_environment()
 def _local(settings: Settings) -> Any:
     """On loopback, and with keys made for this run: other users of the machine cannot join."""
     import torch

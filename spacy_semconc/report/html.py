@@ -122,7 +122,8 @@ def write_page(page: Page, path: Path) -> None:
     text = template.render(
         page=page,
         style=Markup(assets["page.css"]),
-        scripts=map(Markup, [*(assets[f"{x}.js"] for x in ("figures", "table", "page")), library]),
+        scripts=[Markup(assets[f"{name}.js"]) for name in ("figures", "table", "page")],
+        library=Markup(library),
         data=Markup(data),
         details=Markup(f"[{','.join(details)}]"),
     )

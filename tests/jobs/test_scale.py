@@ -209,7 +209,9 @@ def test_a_pool_reads_as_one_process_does(semconc, corpus, expected, monkeypatch
 
 
 def test_local_workers(semconc, corpus, expected):
+    environment = dict(os.environ)
     semconc(*arguments(corpus), "--workers", 2)
+    assert os.environ == environment
     same(read_tsv("output/scores.tsv"), expected)
     with open_cluster(Settings(workers=2)) as cluster:
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]

@@ -19,6 +19,7 @@ function choose(i) {
   const detail = details.get(word);
   const note = (text) => text && panel.append(element("p", { className: "note" }, text));
   markRow(i);
+  startPlotly();
   panel.querySelectorAll(".plot").forEach((plot) => Plotly.purge(plot));
   panel.replaceChildren(element("h2", {}, word));
   note(columns.note?.[i]);
@@ -40,7 +41,7 @@ function choose(i) {
 }
 
 function reveal(i) {
-  if (i < 0 || !window.Plotly) return;
+  if (i < 0) return;
   choose(i);
   const { top } = panel.getBoundingClientRect();
   if (top < -200 || top > innerHeight - 200) panel.scrollIntoView();
@@ -52,9 +53,15 @@ document.getElementById("figures").append(...sections);
 for (const table of page.tables) {
   drawTable(document.getElementById("tables").appendChild(element("section")), table);
 }
-// Plotly comes last in the page, so the table is there to read while it loads.
-addEventListener("load", () => {
-  if (columns.word.length) choose(0);
+
+function startPlotly() {
+  if (!window.Plotly) document.head.append(element("script", { text: document.getElementById("library").text }));
+}
+
+// Plotly takes over a second to start, so the table is shown first.
+addEventListener("load", () => setTimeout(() => {
+  if (!panel.children.length && columns.word.length) choose(0);
+  startPlotly();
   page.figures.forEach((figure, i) => drawFigure(sections[i], figure, (word) => reveal(columns.word.indexOf(word))));
   document.body.dataset.ready = "true";
-});
+}, 100));
