@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/semconc demo -o output/demo
 
 test: lint .venv/parser
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
