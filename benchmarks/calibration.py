@@ -198,6 +198,7 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=300_000)
     parser.add_argument("--most", type=int, default=4000, help="tokens taken from a document")
     parser.add_argument("--restyle", action="store_true", help="also cut one side's sentences")
+    parser.add_argument("--splits-only", action="store_true", help="plant nothing")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     warnings.simplefilter("ignore", SemconcWarning)
@@ -207,6 +208,8 @@ def main() -> None:
     table = pd.DataFrame(null_split(docs, (0.5, 0.1)[i % 2], rng) for i in range(SPLITS))
     print(table.round(3).to_string(), table.agg(["mean", "median"]).round(3).to_string(), sep="\n")
     print(table.groupby("share").mean().round(3).to_string(), flush=True)
+    if args.splits_only:
+        return
     source, target = docs[::2], docs[1::2]
     table = plantings(source, target, planting)
     print(summary(table, []))

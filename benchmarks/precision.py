@@ -5,6 +5,7 @@ python benchmarks/precision.py demo:old demo:new --precisions int8 bf16
 
 import argparse
 import tempfile
+from pathlib import Path
 
 import numpy as np
 
@@ -18,10 +19,12 @@ def main() -> None:
     parser.add_argument("--precisions", nargs="+", default=["int8", "bf16"])
     parser.add_argument("--model", default=DEFAULTS.model)
     parser.add_argument("--format", default="auto")
+    parser.add_argument("--keep", type=Path, help="a folder to leave each run's output in")
     args = parser.parse_args()
     tables = {}
     for precision in ["fp32", *args.precisions]:
-        with tempfile.TemporaryDirectory() as out:
+        with tempfile.TemporaryDirectory() as scratch:
+            out = Path(args.keep or scratch, precision)
             options = {"precision": precision, "model": args.model, "format": args.format}
             tables[precision] = spacy_semconc.compare(*args.corpora, out, **options).set_index(
                 "word"

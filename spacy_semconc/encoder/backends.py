@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .attention import Groups, attend, fused
-from .hardware import has_onednn
+from .hardware import gains_by_packing
 from .int8 import Int8Layer, Parts
 
 Backend = Callable[[Sequence[np.ndarray]], dict[int, Tensor]]
@@ -27,7 +27,7 @@ _ROW_STEP = 16
 
 
 class Dense(nn.Module):
-    """A linear layer, on pre-packed weights where oneDNN runs."""
+    """A linear layer, on weights pre-packed for oneDNN where that is faster."""
 
     def __init__(
         self, weight: Tensor, bias: Tensor | None, device: torch.device, dtype: torch.dtype
@@ -35,7 +35,7 @@ class Dense(nn.Module):
         super().__init__()
         self.weight = weight.detach().to(device, dtype)
         self.bias = None if bias is None else bias.detach().to(device, dtype)
-        self.packed = has_onednn(device, dtype)
+        self.packed = gains_by_packing(device, dtype)
         if self.packed:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 512)
 
@@ -125,7 +125,7 @@ class Padded:
         self.caught = local()
         if max(layers) < model.config.num_hidden_layers:
             self._stop_early()
-        if dtype == torch.float32 and has_onednn(device, dtype):
+        if dtype == torch.float32 and gains_by_packing(device, dtype):
             self._pack_weights()
 
     def _probe(self) -> Tensor:

@@ -46,7 +46,7 @@ def choose_precision(precision: str, device: torch.device, revision: str) -> str
         return "int8"
     if precision == "int8" and not has_int8(device):
         raise SemconcError(
-            "int8 needs an x86 processor with VNNI, and --device cpu. Here, use --precision float."
+            "int8 needs an x86 processor with AVX2, and --device cpu. Here, use --precision float."
         )
     if precision not in ("auto", "float"):
         return precision
@@ -67,19 +67,27 @@ def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
     )
 
 
+def gains_by_packing(device: torch.device, dtype: torch.dtype) -> bool:
+    """In fp32 without AVX-512, PyTorch's own products are the faster by a fifth."""
+    wide = dtype != torch.float32 or torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return wide and has_onednn(device, dtype)
+
+
 @cache
 def has_int8(device: torch.device) -> bool:
-    """Without VNNI, oneDNN's 8-bit products overflow silently, so one is tried."""
-    if not (has_onednn(device, torch.float32) and torch.cpu._is_vnni_supported()):
+    """oneDNN's 8-bit products would overflow silently, so the largest possible are tried."""
+    if not (has_onednn(device, torch.float32) and torch.cpu._is_avx2_supported()):
         return False
     from .int8 import Product, quantized
 
+    weight = torch.tensor([[1.0, 1], [1, 0], [0, -1], [-1, -1]]).repeat(16, 32)
+    whole, steps, bias = quantized(weight, torch.zeros(64))
     try:
-        product = Product(*quantized(torch.ones(64, 64), torch.zeros(64)))
+        product = Product(whole, steps, bias)
         found = product(torch.full((16, 64), 255, dtype=torch.uint8))
     except (RuntimeError, AttributeError):  # Some builds of PyTorch lack these operators.
         return False
-    return bool(torch.allclose(found, torch.tensor(64.0 * 127)))
+    return bool(torch.allclose(found, 127 * whole.sum(1) * steps))
 
 
 @cache

@@ -45,8 +45,13 @@ def _bytes(x: Tensor) -> Tensor:
 
 
 def quantized(weight: Tensor, bias: Tensor, zero: int = 128) -> tuple[Tensor, Tensor, Tensor]:
-    """The arguments of the Product x @ weight.T + bias, for bytes that stand for x + `zero`."""
-    steps = weight.abs().amax(1).clamp(min=1e-12) / 127
+    """The arguments of the Product x @ weight.T + bias, for bytes that stand for x + `zero`.
+
+    Without VNNI, a processor adds each two neighbouring products in 16 bits. No two neighbouring
+    weights sum to more than 128, so that cannot overflow, and all processors run one network.
+    """
+    pairs = F.pad(weight, (0, weight.shape[1] % 2)).unflatten(1, (-1, 2)).sum(2)
+    steps = torch.cat([weight, pairs], 1).abs().amax(1).clamp(min=1e-12) / 127
     whole = (weight / steps[:, None]).round()
     return whole.to(torch.int8), steps, bias - zero * whole.sum(1) * steps
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import load, plain_vectors, python, spans_of
 
 from spacy_semconc import SemconcError
-from spacy_semconc.encoder import backends, hardware, loading
+from spacy_semconc.encoder import backends, hardware, int8, loading
 from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.pieces import Window, batch_windows, cut_windows
@@ -40,10 +40,12 @@ def test_vectors_are_those_of_transformers(toy, kind, layer, layers):
     assert pieces[1] > 2 and pieces[0] == 1
 
 
-def test_without_onednn_the_vectors_are_the_same(toy, monkeypatch):
-    monkeypatch.setattr(backends, "has_onednn", lambda *_: False)
-    vectors, _ = encoder(toy())(SENTENCES)
-    np.testing.assert_allclose(vectors[:, 0], expected(toy(), [4]), atol=1e-4)
+@pytest.mark.parametrize("kind", ["bert", "electra"])
+@pytest.mark.parametrize("packed", {False, hardware.has_onednn(torch.device("cpu"), torch.float32)})
+def test_packed_or_not_the_vectors_are_the_same(toy, monkeypatch, kind, packed):
+    monkeypatch.setattr(backends, "gains_by_packing", lambda *_: packed)
+    vectors, _ = encoder(toy(kind))(SENTENCES)
+    np.testing.assert_allclose(vectors[:, 0], expected(toy(kind), [4]), atol=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["bert", "electra"])
@@ -52,7 +54,7 @@ def test_bf16_is_close(toy, kind):
     assert 1e-4 < np.abs(vectors[:, 0] - expected(toy(kind), [4])).max() < 0.2
 
 
-needs_int8 = pytest.mark.skipif(not hardware.has_int8(torch.device("cpu")), reason="needs VNNI")
+needs_int8 = pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="needs AVX2")
 
 
 @needs_int8
@@ -61,7 +63,9 @@ def test_int8_is_close_and_is_the_default_for_the_default_model_alone(toy, tmp_p
     model = Encoder(Settings(device="cpu", standardize=False))
     vectors, exact = model(SENTENCES)[0][:, 0], expected(model.settings.model, [12])
     cosines = (unit_vectors(vectors) * unit_vectors(exact)).sum(1)
-    assert model.spec.precision == "int8" and 0.98 < cosines.min() < cosines.mean() < 0.9999
+    assert (
+        model.spec.precision == "int8" and cosines.min() > 0.97 and 0.99 < cosines.mean() < 0.9999
+    )
     [kept] = tmp_path.rglob("*.*")
     with monkeypatch.context() as patch:
         patch.setattr(loading, "load", None)
@@ -83,10 +87,26 @@ def test_int8_statistics_mix_only_with_their_like(semconc, corpora, toy):
     assert '"precision": "int8"' in Path("output/target.semconc/store.json").read_text()
 
 
-def test_without_vnni_int8_is_never_chosen():
-    script = "from spacy_semconc.encoder.hardware import *; "
-    script += "print(choose_precision('auto', torch.device('cpu'), *INT8_VERIFIED))"
-    assert python("-c", script, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}).strip() == "fp32"
+@needs_int8
+def test_int8_products_do_not_overflow_without_vnni():
+    script = """
+import torch
+from spacy_semconc.encoder.int8 import Product, quantized
+torch.manual_seed(0)
+whole, steps, bias = quantized(torch.rand(64, 255) * 2 - 1, torch.zeros(64))
+x = torch.randint(0, 2, (32, 255), dtype=torch.uint8) * 255
+exact = (x.long() - 128) @ whole.long().T
+print((Product(whole, steps, bias)(x) / steps - exact).abs().max().item(), whole.max().item())
+"""
+    error, largest = python("-c", script, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}).split()
+    assert float(error) < 0.5 and int(largest) > 63
+
+
+@needs_int8
+def test_a_processor_whose_products_overflow_gets_no_int8(monkeypatch):
+    right = int8.Product.__call__
+    monkeypatch.setattr(int8.Product, "__call__", lambda *given: right(*given).clamp(max=6000))
+    assert not hardware.has_int8.__wrapped__(torch.device("cpu"))
 
 
 def test_a_device_that_runs_out_of_memory_gets_smaller_batches(toy):
