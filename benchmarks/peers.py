@@ -7,9 +7,11 @@ prints the seconds that the loop took, without start-up. Files hold a tokenised 
 
 import os
 import sys
+import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 Loop = Callable[[list[list[str]]], object]
+CORES = torch.get_num_threads()
+PIECES = int(os.environ.get("PIECES", 512))
 
 
 def authors(name: str) -> Loop:
@@ -43,60 +47,81 @@ def authors(name: str) -> Loop:
     return loop
 
 
-def sorted_bf16(name: str) -> Loop:
-    """A bare encoder loop: sorted by length, 1,024 pieces a batch, nothing done with the output."""
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    model = AutoModel.from_pretrained(name, dtype=torch.bfloat16).eval()
-
-    def loop(sentences: list[list[str]]) -> None:
-        rows = tokenizer([" ".join(words) for words in sentences], truncation=True)["input_ids"]
-        rows.sort(key=len, reverse=True)
-        start = 0
-        while start < len(rows):
-            size = max(1, 1024 // len(rows[start]))
-            model(**tokenizer.pad({"input_ids": rows[start : start + size]}, return_tensors="pt"))
-            start += size
-
-    return loop
-
-
-def _openvino(name: str) -> Any:
-    """The model as OpenVINO's graph, fused and in bf16 where the processor has it."""
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-    import openvino
-
-    model = AutoModel.from_pretrained(name, add_pooling_layer=False).eval()
-
-    class Plain(torch.nn.Module):
-        def __init__(self) -> None:
-            super().__init__()
-            self.model = model
-
-        def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-            x = self.model.embeddings(ids)
-            return self.model.encoder(x, attention_mask=mask[:, None, None, :]).last_hidden_state
+class Bare(torch.nn.Module):
+    """BERT from ids and an additive mask to its last layer, as the graph compilers can take it."""
 
     example = torch.ones(2, 8, dtype=torch.int64), torch.zeros(2, 8)
-    with torch.no_grad():
-        graph = openvino.convert_model(Plain(), example_input=example)
-    streams = {"NUM_STREAMS": str(torch.get_num_threads())}
-    return openvino.AsyncInferQueue(openvino.Core().compile_model(graph, "CPU", streams))
+
+    def __init__(self, name: str, dtype: torch.dtype = torch.float32) -> None:
+        super().__init__()
+        self.model = AutoModel.from_pretrained(name, add_pooling_layer=False, dtype=dtype)
+        self.eval().requires_grad_(False)
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        x = self.model.embeddings(ids)
+        return self.model.encoder(x, attention_mask=mask[:, None, None, :]).last_hidden_state
+
+
+def batches(tokenizer: Any, sentences: list[list[str]]) -> Iterator[list[np.ndarray]]:
+    """Ids and masks of the whole corpus sorted by length, PIECES pieces at a time."""
+    rows = tokenizer([" ".join(words) for words in sentences], truncation=True)["input_ids"]
+    rows.sort(key=len, reverse=True)
+    start = 0
+    while start < len(rows):
+        batch = rows[start : start + max(1, PIECES // len(rows[start]))]
+        ids = np.array([row + [0] * (len(batch[0]) - len(row)) for row in batch])
+        yield [ids, np.where(ids > 0, 0, -1e4).astype(np.float32)]
+        start += len(batch)
+
+
+def streamed(name: str, run: Callable[[np.ndarray, np.ndarray], object]) -> Loop:
+    """A bare loop with a stream of batches for each core. Nothing is done with the output."""
+    tokenizer, pool = AutoTokenizer.from_pretrained(name), ThreadPoolExecutor(CORES)
+
+    def work(batch: list[np.ndarray]) -> None:
+        run(*batch)
+
+    return lambda sentences: list(pool.map(work, batches(tokenizer, sentences)))
+
+
+def transformers(name: str) -> Loop:
+    """In bf16 where the processor has it."""
+    dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    model = Bare(name, dtype)
+    torch.set_num_threads(1)
+    return streamed(name, lambda ids, mask: model(torch.tensor(ids), torch.tensor(mask).to(dtype)))
+
+
+def onnxruntime(name: str) -> Loop:
+    """In fp32: it has no bf16 products on x86."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    names = ["ids", "mask"]
+    axes = {name: {0: "rows", 1: "pieces"} for name in names}
+    with tempfile.TemporaryDirectory() as scratch:
+        file = f"{scratch}/model.onnx"
+        torch.onnx.export(
+            Bare(name), Bare.example, file, input_names=names, dynamic_axes=axes, dynamo=False
+        )
+        session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+    return streamed(name, lambda ids, mask: session.run(None, {"ids": ids, "mask": mask}))
 
 
 def openvino(name: str) -> Loop:
-    """A bare loop: the corpus sorted by length, and a stream of small batches for each core."""
-    tokenizer, queue = AutoTokenizer.from_pretrained(name), _openvino(name)
-    budget = int(os.environ.get("PIECES", 512))
+    """Fused, in bf16 where the processor has it, and with its own stream for each core."""
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    graph = openvino.convert_model(Bare(name), example_input=Bare.example)
+    compiled = openvino.Core().compile_model(graph, "CPU", {"NUM_STREAMS": str(CORES)})
+    tokenizer, queue = AutoTokenizer.from_pretrained(name), openvino.AsyncInferQueue(compiled)
 
     def loop(sentences: list[list[str]]) -> None:
-        rows = tokenizer([" ".join(words) for words in sentences], truncation=True)["input_ids"]
-        rows.sort(key=len, reverse=True)
-        start = 0
-        while start < len(rows):
-            batch = rows[start : start + max(1, budget // len(rows[start]))]
-            ids = np.array([row + [0] * (len(batch[0]) - len(row)) for row in batch])
-            queue.start_async([ids, np.where(ids > 0, 0, -1e4).astype(np.float32)])
-            start += len(batch)
+        for batch in batches(tokenizer, sentences):
+            queue.start_async(batch)
         queue.wait_all()
 
     return loop

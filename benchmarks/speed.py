@@ -1,12 +1,13 @@
 """Time the whole `compare` command against other ways of encoding the same text.
 
-    python benchmarks/speed.py                 # everything: about an hour on two cores
-    python benchmarks/speed.py --only command sorted_bf16 --words 50000
+    python benchmarks/speed.py                 # everything: hours on two cores
+    python benchmarks/speed.py --only command transformers --words 50000
 
 The text is State of the Union addresses, tokenised, a sentence a line and without repeated
 sentences, so that every contestant encodes the same. Ours are timed as whole processes. Peers
-are timed without start-up, which favours them. Run nothing else meanwhile. The OpenVINO peer
-needs `pip install --no-deps openvino`, which leaves out its telemetry package.
+are timed without start-up, which favours them. Run nothing else meanwhile. Two peers need
+`pip install onnx onnxruntime` and `pip install --no-deps openvino`, which leaves out its telemetry
+package. PIECES in the environment sets the size of the bare loops' batches.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from spacy_semconc.corpus.readers import Reader
 from spacy_semconc.settings import DEFAULTS
 
 HERE = Path(__file__).resolve().parent
-PEERS = ["openvino", "sorted_bf16", "authors", "spacy_transformers"]
+PEERS = ["openvino", "onnxruntime", "transformers", "authors", "spacy_transformers"]
 OURS = ["command", "float", "paper", "workers", "pipeline", "project"]
 
 
@@ -69,15 +70,16 @@ def product_limit() -> dict[str, float]:
     from spacy_semconc.encoder import backends, hardware, int8
 
     cpu, weight, bias = torch.device("cpu"), torch.randn(768, 3072), torch.zeros(768)
-    dense = backends.Dense(weight, bias, cpu, torch.bfloat16)
-    products = {"bf16": (dense, torch.bfloat16)}
+    name = hardware.choose_precision("float", cpu, "")
+    kind = torch.bfloat16 if name == "bf16" else torch.float32
+    products = {name: (backends.Dense(weight, bias, cpu, kind), kind)}
     if hardware.has_int8(cpu):
         products["int8"] = int8.Product(*int8.quantized(weight, bias)), torch.uint8
     rates = {}
     for name, (product, kind) in products.items():
-        batches, start = [torch.ones(1024, 3072, dtype=kind)] * 600, time.perf_counter()
+        batches, start = [torch.ones(1024, 3072, dtype=kind)] * 200, time.perf_counter()
         hardware.run_streams(product, batches, cpu)
-        rates[name] = round(600 * 2 * 1024 * weight.numel() / (time.perf_counter() - start) / 1e9)
+        rates[name] = round(200 * 2 * 1024 * weight.numel() / (time.perf_counter() - start) / 1e9)
     return rates
 
 
