@@ -1,5 +1,6 @@
 """The page of `evaluate`."""
 
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -19,7 +20,7 @@ def evaluation_page(scores: pd.DataFrame, metrics: dict[str, Any], run: Record) 
     figures = [
         figure(
             f"{label.capitalize()} against gold",
-            "Each point is a word.",
+            "Each point is a word. Point at it for its name, or click for its intervals.",
             [points(label, scores["word"], scores[gold], sign * scores[name], BLUE, named=True)],
             gold_label,
             label,
@@ -47,9 +48,13 @@ def evaluation_page(scores: pd.DataFrame, metrics: dict[str, Any], run: Record) 
         ),
     ]
     hidden = [Column(f"{x}_{y}", "", 3) for x in ("change", "shift") for y in ("low", "high")]
+    spearman = cell(metrics["measures"]["apd"]["spearman"])
+    lead = f"The benchmark is {PurePath(run['inputs'][0]).name or run['inputs'][0]}."
+    if spearman:
+        lead += f" The average pairwise distance (apd) has Spearman {spearman} with its gold."
     return Page(
         title=f"Agreement with gold on {metrics['words']} words",
-        lead=f"The benchmark is {run['inputs'][0]}. With so few words, the intervals are wide.",
+        lead=lead,
         methods=wording.concentration(run)
         + " Intervals of the agreement with gold are from a bootstrap over words.",
         sources=[wording.CONCENTRATION, "Please also cite the makers of the benchmark."],

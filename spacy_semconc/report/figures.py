@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .html import labels, values
@@ -14,6 +15,8 @@ BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW = COLOURS = (
 GREY = "#9AA0A6"
 
 Spec = dict[str, Any]
+# About the width and height of a letter, as shares of a plot's.
+_LETTER = (0.012, 0.045)
 
 
 def figure(
@@ -27,6 +30,19 @@ def figure(
     return {"title": title, "caption": caption, "traces": list(traces), "layout": layout}
 
 
+def uncrowded(words: Sequence[str], x: Sequence[float], y: Sequence[float]) -> np.ndarray:
+    """Which points can be named without overlap. The outermost come first."""
+    places = pd.DataFrame({"x": x, "y": y}, dtype=float).dropna()
+    places = ((places - places.median()) / (places.max() - places.min())).fillna(0)
+    places["half"] = [_LETTER[0] * (len(words[i]) + 1) / 2 for i in places.index]
+    named = np.zeros(len(words), bool)
+    for i in (places["x"] ** 2 + places["y"] ** 2).sort_values(ascending=False).index:
+        others, own = places[named[places.index]], places.loc[i]
+        beside = (others["x"] - own["x"]).abs() > others["half"] + own["half"]
+        named[i] = (beside | ((others["y"] - own["y"]).abs() > _LETTER[1])).all()
+    return named
+
+
 def points(
     name: str,
     words: Iterable[str],
@@ -36,8 +52,11 @@ def points(
     named: bool = False,
 ) -> Spec:
     """A point for each word. A click chooses the word."""
-    words = list(words)
-    return {
+    words, x, y = list(words), list(x), list(y)
+    names = (
+        {"texttemplate": np.where(uncrowded(words, x, y), "%{text}", " ").tolist()} if named else {}
+    )
+    return names | {
         "type": "scatter",
         "name": name,
         "mode": "markers+text" if named else "markers",

@@ -17,6 +17,7 @@ from support import (
 )
 
 import spacy_semconc
+from spacy_semconc.report.figures import uncrowded
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
@@ -145,6 +146,12 @@ def test_evaluation(browser, options, old, new):
     with opened(browser) as page:
         gold = page.evaluate("document.querySelector('#figures .plot').data[0]")
         assert dict(zip(gold["text"], gold["x"], strict=True)) == {x: len(x) for x in NOUNS}
+
+
+def test_of_names_that_would_overlap_the_outermost_is_shown():
+    words, nan = ["near", "outer", "middle", "far", "none"], float("nan")
+    named = uncrowded(words, [0.98, 1, 0.5, 0, nan], [1, 1, 0.5, 0, 0])
+    assert named.tolist() == [False, True, True, True, False]
 
 
 def test_no_text_leaves_every_sentence_out(semconc, corpora, old):

@@ -23,7 +23,7 @@ function drawFigure(parent, { title, caption, traces, layout }, onWord) {
   }, format.toUpperCase());
   const bar = element("div", { className: "bar" }, element("figcaption", {}, caption || ""), save("svg"), save("png"));
   parent.append(element("figure", {}, plot, bar));
-  const axis = (own) => ({ automargin: true, gridcolor: "#eaeef2", zerolinecolor: "#aeb6bf", ...own });
+  const axis = (own) => ({ automargin: true, exponentformat: "none", gridcolor: "#eaeef2", zerolinecolor: "#aeb6bf", ...own });
   Plotly.newPlot(plot, traces, {
     height: 420, margin: { l: 10, r: 30, t: 20, b: 10 }, hovermode: "closest",
     font: { family: "Helvetica, Arial, sans-serif", size: 12 },
