@@ -6,7 +6,7 @@ function formatted(value, digits) {
   if (digits === null) return value;
   if (digits === "%") return `${Math.round(100 * value)}%`;
   if (digits === "p") return value < 0.001 ? "<0.001" : value.toFixed(value < 0.1 ? 3 : 2);
-  return value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+  return value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" });
 }
 
 function folded(text) {
