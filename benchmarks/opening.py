@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-STAGES = {"first table": "tbody tr", "all charts": "body[data-ready]"}
+STAGES = {"table": "tbody tr", "first screen": "#chosen .main-svg", "all": "body[data-ready]"}
 
 
 def main() -> None:

@@ -58,10 +58,18 @@ function startPlotly() {
   if (!window.Plotly) document.head.append(element("script", { text: document.getElementById("library").text }));
 }
 
-// Plotly takes over a second to start, so the table is shown first.
-addEventListener("load", () => setTimeout(() => {
+// A tab in the background is never painted.
+const painted = () => new Promise((resolve) => {
+  requestAnimationFrame(() => setTimeout(resolve));
+  setTimeout(resolve, 100);
+});
+
+// Plotly takes a second to start. So first the table is shown, then the word, then what lies below.
+addEventListener("load", async () => {
+  await painted();
   if (!panel.children.length && columns.word.length) choose(0);
+  await painted();
   startPlotly();
   page.figures.forEach((figure, i) => drawFigure(sections[i], figure, (word) => reveal(columns.word.indexOf(word))));
   document.body.dataset.ready = "true";
-}, 100));
+});
