@@ -1,6 +1,7 @@
 """Tables as text that Excel, R and pandas all read rightly."""
 
 import re
+from math import nan
 from pathlib import Path
 
 import pandas as pd
@@ -14,12 +15,17 @@ def to_tsv(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     table = table.copy()
     for name in table.columns:
-        if not pd.api.types.is_numeric_dtype(table[name]):
+        if pd.api.types.is_float_dtype(table[name]):  # Far faster than pandas' float_format.
+            numbers = table[name].to_numpy(float, na_value=nan).tolist()
+            table[name] = pd.Series(
+                [f"{x:.7g}" if x == x else "" for x in numbers], table.index, object
+            )
+        elif not pd.api.types.is_numeric_dtype(table[name]):
             table[name] = (
                 table[name].fillna("").astype(str).str.replace(_FORMULA, r"'\1", regex=True)
             )
     table.columns = pd.Index(table.columns, dtype=str).str.replace(_FORMULA, r"'\1", regex=True)
-    return table.to_csv(sep="\t", index=False, float_format="%.7g", lineterminator="\n")
+    return table.to_csv(sep="\t", index=False, lineterminator="\n")
 
 
 def write_tsv(table: pd.DataFrame, path: Path) -> None:

@@ -105,29 +105,26 @@ class Pair:
         return self.cross.sum((1, 2)) / (self.source.freq * self.target.freq)
 
 
-def _stack(matrices: Sequence[np.ndarray]) -> np.ndarray:
+def _dots(left: Sequence[np.ndarray], right: Sequence[np.ndarray]) -> np.ndarray:
     """In double precision from here on: the estimates are differences of these."""
-    out = np.zeros((len(matrices), *map(max, zip(*(m.shape for m in matrices), strict=True))))
-    for row, matrix in zip(out, matrices, strict=True):
-        row[tuple(map(slice, matrix.shape))] = matrix
+    out = np.zeros((len(left), max(map(len, left)), max(map(len, right))))
+    for row, a, b in zip(out, left, right, strict=True):
+        row[: len(a), : len(b)] = a @ b.T
     return out
 
 
-def _gram(n: np.ndarray, sums: np.ndarray) -> np.ndarray:
-    gram = sums @ sums.T
-    # Kappa rests on 1 - l2. Where that is small, single precision would show in it.
-    if gram.sum() > _NARROW * n.sum() ** 2:
-        exact = sums.astype(np.float64)
-        return exact @ exact.T
-    return gram
-
-
 def side_of(words: Sequence[Cells], view: int) -> Side:
-    grams = [_gram(n, sums[:, view]) for n, sums in words]
-    return Side(_stack([n for n, _ in words]), _stack(grams))
+    sums = [own[:, view] for _, own in words]
+    gram, sizes = _dots(sums, sums), np.array([len(own) for own in sums])
+    n = np.zeros(gram.shape[:2])
+    n[np.arange(n.shape[1]) < sizes[:, None]] = np.concatenate([counts for counts, _ in words])
+    # Kappa rests on 1 - l2. Where that is small, single precision would show in it.
+    for i in np.flatnonzero(gram.sum((1, 2)) > _NARROW * n.sum(1) ** 2):
+        exact = sums[i].astype(np.float64)
+        gram[i, : sizes[i], : sizes[i]] = exact @ exact.T
+    return Side(n, gram)
 
 
 def pair_of(source: Sequence[Cells], target: Sequence[Cells], view: int) -> Pair:
-    pairs = zip(source, target, strict=True)
-    cross = _stack([a[:, view] @ b[:, view].T for (_, a), (_, b) in pairs])
+    cross = _dots(*([sums[:, view] for _, sums in side] for side in (source, target)))
     return Pair(side_of(source, view), side_of(target, view), cross)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import vmf
+from ..cores import on_all_cores
 from ..store.store import Corpus, Store
 from ..store.sums import SAMPLE_SCALE
 from ..store.text import Use
@@ -53,19 +54,23 @@ def sampled_uses(
         return
     samples = [_samples(corpus, words) for corpus in corpora]
     means = [[x[:, 0].sum(0) / n.sum() for n, x in cells_of(own, words)] for own in corpora]
-    found: dict[str, list[tuple[np.ndarray, list]]] = {}
-    wanted = defaultdict(list)
-    for i, word in enumerate(words):
+
+    def ranked(i: int) -> list[tuple[np.ndarray, list]]:
         vectors = [side[i][1].astype(np.float32) / SAMPLE_SCALE for side in samples]
-        if not all(map(len, vectors)):
-            continue
         direction = vmf.typical_direction(means[0][i], means[1][i])
         places = np.split(_plane(np.concatenate(vectors)), [len(vectors[0])])
-        found[word] = []
+        sides = []
         for side, sign in enumerate((1, -1)):
-            order = np.argsort(-sign * vectors[side] @ direction, kind="stable")
+            order = np.argsort(-sign * (vectors[side] @ direction), kind="stable")
             chosen = samples[side][i][0][order][: None if i < with_all else typical].tolist()
-            found[word].append((places[side][order], chosen))
+            sides.append((places[side][order], chosen))
+        return sides
+
+    usable = [i for i in range(len(words)) if all(len(side[i][1]) for side in samples)]
+    found = dict(zip((words[i] for i in usable), on_all_cores(ranked, zip(usable)), strict=True))
+    wanted = defaultdict(list)
+    for sides in found.values():
+        for side, (_, chosen) in enumerate(sides):
             for text, address in chosen:
                 wanted[side, text].append(address)
     uses: dict[tuple[int, int, int], Use] = {}

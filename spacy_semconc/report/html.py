@@ -32,10 +32,14 @@ class Column:
 
 def values(series: Iterable[Any], digits: int | str | None = 3) -> list[Any]:
     """Short JSON, with null for what is unknown."""
-    column = pd.Series(series)
     if digits is None:
+        column = pd.Series(series)
         return column.astype(object).where(column.notna(), "").astype(str).tolist()
-    numbers = column.to_numpy(float, na_value=np.nan)
+    numbers = (
+        series.astype(float)
+        if isinstance(series, np.ndarray)
+        else pd.Series(series).to_numpy(float, na_value=np.nan)
+    )
     if digits == 0:
         return [int(x) if x - x == 0 else None for x in numbers.round().tolist()]
     if digits == "p":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +49,8 @@ class Sums:
     def spans(self, words: Sequence[str]) -> list[slice]:
         """The cells of each word."""
         rows = self.words.index.get_indexer(words)
-        return [slice(*self.pointers[i : i + 2].tolist()) if i >= 0 else slice(0, 0) for i in rows]
+        starts, stops = ((self.pointers[x] * (rows >= 0)).tolist() for x in (rows, rows + 1))
+        return list(map(slice, starts, stops))
 
     @cached_property
     def _layout(self) -> tuple[np.ndarray, int, int]:
@@ -60,16 +61,14 @@ class Sums:
     def read(self, spans: Sequence[slice]) -> list[np.ndarray]:
         """The vectors of these cells. Scattered rows of a map would bring in megabytes each."""
         like, row, first = self._layout
-        sizes = [span.stop - span.start for span in spans]
-        rows = np.split(
-            np.empty((sum(sizes), *like.shape[1:]), like.dtype),
-            np.cumsum(sizes)[:-1].astype(int),
-        )
-        with (self.folder / "sums.npy").open("rb") as file:
-            for span, own in zip(spans, rows, strict=False):
+        bounds = [0, *accumulate(span.stop - span.start for span in spans)]
+        whole = np.empty((bounds[-1], *like.shape[1:]), like.dtype)
+        rows = [whole[start:stop] for start, stop in pairwise(bounds)]
+        with (self.folder / "sums.npy").open("rb", buffering=0) as file:
+            for span, own in zip(spans, rows, strict=True):
                 file.seek(first + row * span.start)
                 file.readinto(own.reshape(-1).data)
-        return rows[: len(spans)]
+        return rows
 
     def of_words(
         self, words: Sequence[str], whole_units: bool = False
