@@ -21,7 +21,7 @@ from transformers import AutoModel, AutoTokenizer
 
 Loop = Callable[[list[list[str]]], object]
 CORES = torch.get_num_threads()
-PIECES = int(os.environ.get("PIECES", 512))
+PIECES = int(os.environ.get("PIECES", 1024))
 
 
 def authors(name: str) -> Loop:

@@ -116,8 +116,8 @@ def _dots(left: Sequence[np.ndarray], right: Sequence[np.ndarray]) -> np.ndarray
 def side_of(words: Sequence[Cells], view: int) -> Side:
     sums = [own[:, view] for _, own in words]
     gram, sizes = _dots(sums, sums), np.array([len(own) for own in sums])
-    n = np.zeros(gram.shape[:2])
-    n[np.arange(n.shape[1]) < sizes[:, None]] = np.concatenate([counts for counts, _ in words])
+    n = np.zeros((len(sums), sizes.max()))
+    n[np.arange(sizes.max()) < sizes[:, None]] = np.concatenate([counts for counts, _ in words])
     # Kappa rests on 1 - l2. Where that is small, single precision would show in it.
     for i in np.flatnonzero(gram.sum((1, 2)) > _NARROW * n.sum(1) ** 2):
         exact = sums[i].astype(np.float64)
