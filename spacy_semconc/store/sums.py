@@ -64,7 +64,7 @@ class Sums:
         bounds = [0, *accumulate(span.stop - span.start for span in spans)]
         whole = np.empty((bounds[-1], *like.shape[1:]), like.dtype)
         rows = [whole[start:stop] for start, stop in pairwise(bounds)]
-        with (self.folder / "sums.npy").open("rb", buffering=0) as file:
+        with (self.folder / "sums.npy").open("rb") as file:
             for span, own in zip(spans, rows, strict=True):
                 file.seek(first + row * span.start)
                 file.readinto(own.reshape(-1).data)
