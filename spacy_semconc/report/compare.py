@@ -87,12 +87,7 @@ def comparison_page(scores: pd.DataFrame, store: Store, run: Record) -> Page:
     names = (
         [f"{groups['by'] or ''} {groups[x]}".strip() for x in store.corpora]
         if groups
-        else run["inputs"]
-    )
-    names = (
-        [name.replace("\\", "/").rstrip("/").split("/")[-1] for name in names]
-        if not groups
-        else names
+        else [wording.short_name(path) for path in run["inputs"]]
     )
     columns = [
         Column("word", "word"),

@@ -1,6 +1,5 @@
 """The page of `evaluate`."""
 
-from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -49,7 +48,7 @@ def evaluation_page(scores: pd.DataFrame, metrics: dict[str, Any], run: Record) 
     ]
     hidden = [Column(f"{x}_{y}", "", 3) for x in ("change", "shift") for y in ("low", "high")]
     spearman = cell(metrics["measures"]["apd"]["spearman"])
-    lead = f"The benchmark is {PurePath(run['inputs'][0]).name or run['inputs'][0]}."
+    lead = f"The benchmark is {wording.short_name(run['inputs'][0])}."
     if spearman:
         lead += f" The average pairwise distance (apd) has Spearman {spearman} with its gold."
     return Page(

@@ -95,3 +95,8 @@ def concentration(run: Record) -> str:
         "shift was tested by reversing the blocks' signs. The q-values are Benjamini and "
         "Hochberg's."
     )
+
+
+def short_name(path: str) -> str:
+    """An input's name without its folders."""
+    return path.replace("\\", "/").rstrip("/").split("/")[-1]
