@@ -20,7 +20,9 @@ from scipy.stats import entropy, pearsonr, spearmanr
 from spacy_semconc.encoder.encoder import reference_moments, reference_sentences
 from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.hardware import choose_device, choose_precision
-from spacy_semconc.encoder.network import Network, read_config
+from spacy_semconc.encoder.loading import read_config
+from spacy_semconc.encoder.network import Network
+from spacy_semconc.encoder.rows import fetch
 
 LEMMAS, USES, DRAWS = 80, 60, 20
 
@@ -42,14 +44,16 @@ def sample_uses(path: str, rng: np.random.Generator) -> list[list[tuple[str, int
 def encode(model: str, lemmas: list[list[tuple[str, int, str]]]) -> tuple[np.ndarray, ...]:
     """Every layer's vector of every use, and of the reference text."""
     files, device = find_model(model), choose_device("auto")
-    views = [[n] for n in range(read_config(files).num_hidden_layers + 1)]
-    network = Network(files, views, device, choose_precision("auto", device) == "bf16")
+    config, precision = read_config(files), choose_precision("float", device, files.revision)
+    views = [[n] for n in range(config.num_hidden_layers + 1)]
+    network = Network(files, views, config.hidden_size, device, precision, reference_sentences())
     vectors = []
     for rows in lemmas:
         sentences = [text.split(" ") for text, _, _ in rows]
         starts = np.cumsum([0, *map(len, sentences)])[:-1]
-        vectors.append(network(sentences, True)[0][starts + [i for _, i, _ in rows]])
-    return np.stack(vectors), *network(reference_sentences(), True)
+        vectors.append(fetch(network(sentences, True)[0])[starts + [i for _, i, _ in rows]])
+    reference, pieces = network(reference_sentences(), True)
+    return np.stack(vectors), fetch(reference), pieces
 
 
 def draw(senses: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float, float]:

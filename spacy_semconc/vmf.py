@@ -11,9 +11,9 @@ L2_MARGIN = 1e-6
 
 
 def unit_vectors(vectors: np.ndarray) -> np.ndarray:
-    """Scale to length 1 along the last axis, in place. Zero vectors stay zero."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    vectors /= np.where(lengths > 0, lengths, 1)
+    """Scale an array or tensor to length 1 along the last axis, in place. Zeros stay zero."""
+    lengths = (vectors[..., None, :] @ vectors[..., None])[..., 0] ** 0.5
+    vectors /= lengths + (lengths == 0)
     return vectors
 
 

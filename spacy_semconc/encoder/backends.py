@@ -68,7 +68,8 @@ def embed(
     rows: Sequence[np.ndarray], embeddings: Callable[[Tensor], Tensor], device: torch.device
 ) -> tuple[Tensor, Groups]:
     ids = [torch.from_numpy(np.stack(list(same))) for _, same in groupby(rows, len)]
-    x = torch.cat([embeddings(same.to(device)).flatten(0, 1) for same in ids])
+    sent = [same.to(device, non_blocking=device.type == "cuda") for same in ids]
+    x = torch.cat([embeddings(same).flatten(0, 1) for same in sent])
     return x, [(same.shape[0], same.shape[1]) for same in ids]
 
 

@@ -16,6 +16,7 @@ from ..corpus.normal import NORMAL_FORM
 from ..errors import SemconcError
 from ..settings import Settings, flag
 from .files import ModelFiles, find_model
+from .rows import Rows, beside, fetch
 
 # Tokens to encode at a time: enough to fill batches of nearly equal lengths.
 CHUNK = 16_384
@@ -217,9 +218,14 @@ class Encoder:
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
         vectors, pieces = self._network(reference_sentences(), True)
-        return reference_moments(vectors[:, -1], pieces)
+        return reference_moments(fetch(vectors[:, -1]), pieces)
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+        vectors, pieces = self.on_device(sentences)
+        return fetch(vectors), pieces
+
+    def on_device(self, sentences: Sequence[Sequence[str]]) -> tuple[Rows, np.ndarray]:
+        """As a call, but a GPU keeps the vectors."""
         if not sentences:
             empty = np.zeros((0, len(self.spec.views), self.spec.width), np.float32)
             return empty, np.zeros(0, np.int64)
@@ -228,9 +234,10 @@ class Encoder:
         vectors, pieces = network(sentences, self.settings.normalize)
         if moments:
             mean, deviation = moments
-            vectors[:, -1] -= mean
-            vectors[:, -1] *= 1 / deviation
-            vectors[pieces == 0] = 0
+            last = vectors[:, -1]
+            last -= beside(vectors, mean)
+            last *= beside(vectors, 1 / deviation)
+            vectors[beside(vectors, np.flatnonzero(pieces == 0))] = 0
         return vectors, pieces
 
     @property
@@ -279,6 +286,9 @@ class SharedEncoder:
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
         return self._encoder(sentences)
+
+    def on_device(self, sentences: Sequence[Sequence[str]]) -> tuple[Rows, np.ndarray]:
+        return self._encoder.on_device(sentences)
 
 
 class NoEncoder:

@@ -21,6 +21,8 @@ own_gpu: torch.device | None = None
 # Revisions of the BERT models on which int8 was measured to be harmless: see docs/evaluation.md.
 INT8_VERIFIED = {"86b5e0934494bd15c9632b12f734a8a67f723594": "google-bert/bert-base-uncased"}
 _STARTING = Lock()
+# Bytes for the vectors and the batches of two chunks, with a large model.
+_ROOM_TO_SUM = 4 << 30
 
 
 def choose_device(device: str) -> torch.device:
@@ -55,6 +57,11 @@ def choose_precision(precision: str, device: torch.device, revision: str) -> str
     else:
         native = has_onednn(device, torch.bfloat16) and torch.cpu._is_avx512_bf16_supported()
     return "bf16" if native else "fp32"
+
+
+def sums_on(device: torch.device) -> bool:
+    """Whether vectors stay on the device until they are summed. A full card has better uses."""
+    return device.type == "cuda" and torch.cuda.mem_get_info(device)[0] > _ROOM_TO_SUM
 
 
 def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:

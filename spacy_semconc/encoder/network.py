@@ -1,15 +1,17 @@
 """Sentences through a network, in batches, to a vector for each token."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 import torch
 
 from .backends import float_backend
 from .files import ModelFiles
-from .hardware import keep_to_allotted_cores, run_streams
+from .hardware import keep_to_allotted_cores, run_streams, sums_on
 from .pieces import Window, batch_windows, cut_windows, range_means, split_pieces
 from .prepared import load_int8
+from .rows import Rows, beside, combine, room_for
 
 # Pieces in a batch. On a CPU, larger batches fall out of the cache.
 _BUDGET = {"cpu": 768, "cuda": 16384, "mps": 4096}
@@ -45,10 +47,11 @@ class Network:
         self.specials = len(self.prefix) + len(self.suffix)
         self.window = splitter.limit - self.specials
         self.budget = _BUDGET[device.type]
+        self.resident = sums_on(device)
 
     def __call__(
         self, sentences: Sequence[Sequence[str]], normalize: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[Rows, np.ndarray]:
         """Vectors (tokens x views x width) and each token's number of pieces, 0 if unknown."""
         pieces = split_pieces(self.tokenizer, sentences, normalize)
         ends = pieces.sentence_ends.tolist()
@@ -57,30 +60,36 @@ class Network:
             for start, end in zip([0, *ends], ends, strict=False)
             for window in cut_windows(start, end, self.window)
         ]
-        shape = (len(self.views), self.width)
-        states = np.empty((len(pieces.ids), *shape), np.float32)
+        like = torch.empty(0, len(self.views), self.width, dtype=torch.float32, device=self.device)
+        states = room_for(len(pieces.ids), self._kept(like))
         batches = list(batch_windows(windows, self.budget, self.specials))
         run_streams(lambda batch: self._fill(states, pieces.ids, batch), batches, self.device)
 
         unknown = np.concatenate([[0], np.cumsum(pieces.ids == self.unknown_id)])
         last = np.where(unknown[pieces.last] > unknown[pieces.first], pieces.first, pieces.last)
-        pooling = range_means(pieces.first, last, len(states))
-        vectors = pooling @ states.reshape(len(states), shape[0] * shape[1])
-        return vectors.reshape(-1, *shape), last - pieces.first
+        return combine(range_means(pieces.first, last, len(states)), states), last - pieces.first
+
+    def _kept(self, states: torch.Tensor) -> Rows:
+        return states if self.resident else states.cpu().numpy()
 
     @torch.inference_mode()
-    def _states(self, rows: list[np.ndarray]) -> np.ndarray:
+    def _states(self, rows: list[np.ndarray], kept: np.ndarray) -> Rows:
+        """The views of the pieces `kept`, counted through all rows."""
         layers = self.backend(rows)
         states = torch.zeros(sum(map(len, rows)), len(self.views), self.width, device=self.device)
         for i, view in enumerate(self.views):
             for number in view:
                 states[:, i].add_(layers[number], alpha=1 / len(view))
-        return states.cpu().numpy()
+        states = self._kept(states)
+        return states[beside(states, kept)]
 
-    def _fill(self, out: np.ndarray, ids: np.ndarray, batch: list[Window]) -> None:
+    def _fill(self, out: Rows, ids: np.ndarray, batch: list[Window]) -> None:
         rows = [np.concatenate([self.prefix, ids[w.start : w.end], self.suffix]) for w in batch]
+        places = [np.arange(w.keep_start, w.keep_end) for w in batch]
+        starts = accumulate(map(len, rows), initial=len(self.prefix))
+        kept = [own + start - w.start for own, start, w in zip(places, starts, batch, strict=False)]
         try:
-            states = self._states(rows)
+            states = self._states(rows, np.concatenate(kept))
         except torch.OutOfMemoryError:
             states = None  # Out here, the error no longer holds the batch's tensors.
         if states is None:
@@ -90,8 +99,4 @@ class Network:
             for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
                 self._fill(out, ids, half)
             return
-        position = len(self.prefix)
-        for w, row in zip(batch, rows, strict=True):
-            shift = position - w.start
-            out[w.keep_start : w.keep_end] = states[w.keep_start + shift : w.keep_end + shift]
-            position += len(row)
+        out[beside(out, np.concatenate(places))] = states

@@ -11,8 +11,8 @@ from .. import vmf
 from ..corpus.documents import Sentence, word_key
 from ..encoder.encoder import SentenceEncoder, chunked
 from ..errors import SemconcError, SemconcWarning, logger, some
-from ..store.reducer import encode_uses
 from ..store.store import Corpus, StoreSpec, side_by_side
+from ..store.summing import encode_uses
 from ..store.text import Use
 from .change import measure
 

@@ -19,9 +19,10 @@ from ..errors import SemconcError, SemconcWarning
 from ..settings import Settings
 from ..store.batches import to_batch
 from ..store.intake import Intake
-from ..store.reducer import Chunk, finish, sum_chunk
+from ..store.reducer import finish
 from ..store.runs import Runs
 from ..store.store import Corpus, Store, StoreSpec
+from ..store.summing import Chunk, sum_chunk
 from ..store.text import cut_rows, lengths
 from .annotations import stored_vectors
 from .deverbal import Deverbal

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from ..encoder.rows import Rows, combine, fetch
 from .blocks import FEW_UNITS, coarsen
 from .reading import map_array, read_table
 
@@ -117,13 +118,12 @@ def gather_cells(cells: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def add_rows(
-    into: np.ndarray, rows: np.ndarray, count: int, chosen: np.ndarray | None = None
+    into: np.ndarray, rows: Rows, count: int, chosen: np.ndarray | None = None
 ) -> np.ndarray:
     """`count` sums, where row i, or row `chosen[i]`, is added to sum `into[i]`."""
     places = (into, np.arange(len(into)) if chosen is None else chosen)
     matrix = csr_array((np.ones(len(into), np.float32), places), shape=(count, len(rows)))
-    flat = rows.reshape(len(rows), int(np.prod(rows.shape[1:])))
-    return (matrix @ flat).reshape(count, *rows.shape[1:])
+    return fetch(combine(matrix, rows))
 
 
 def merge_sums(parts: Sequence[Sums], folder: Path, units: int | None) -> Sums:

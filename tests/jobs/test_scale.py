@@ -248,7 +248,7 @@ def test_parsing_and_encoding_for_the_other_analyses_use_the_cluster(options, mo
 
     alone = list(both())
     monkeypatch.setattr(Reader, "analyse", None)
-    monkeypatch.setattr(Encoder, "__call__", None)
+    monkeypatch.setattr(Encoder, "on_device", None)
     shape = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "silence_logs": 50}
     with distributed.LocalCluster(dashboard_address="127.0.0.1:0", **shape) as cluster:
         for found, wanted in zip(both(scheduler=cluster.scheduler_address), alone, strict=True):

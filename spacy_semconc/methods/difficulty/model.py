@@ -12,7 +12,7 @@ from scipy.special import expit
 from ...corpus.documents import Document
 from ...encoder.encoder import SentenceEncoder, VectorSpec, chunked
 from ...errors import SemconcError, some
-from ...store.reducer import encode_uses
+from ...store.summing import encode_uses
 from ...store.text import Use
 from .best import Features
 from .traits import traits

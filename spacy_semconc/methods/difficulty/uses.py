@@ -14,7 +14,7 @@ from ...corpus.documents import Sentence
 from ...encoder.encoder import SentenceEncoder, chunked
 from ...progress import progress_bar
 from ...store.checkpoints import Mapper, Tables, fill, fingerprint, load_tables
-from ...store.reducer import encode_uses
+from ...store.summing import encode_uses
 from ...store.text import Text, address, to_sentences
 from .best import Features
 from .lexicon import Census

@@ -12,7 +12,7 @@ from ...corpus.documents import Sentence
 from ...encoder.encoder import SentenceEncoder, chunked
 from ...store.blocks import BLOCKS, coarsen
 from ...store.checkpoints import Mapper, Tables, fill, fingerprint, load_tables
-from ...store.reducer import encode_uses
+from ...store.summing import encode_uses
 from ...store.text import Text, to_sentences
 from ..blockwise import side_of
 
