@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
-from huggingface_hub import constants, snapshot_download
+import huggingface_hub
+from huggingface_hub import constants
 
 from ..errors import SemconcError, logger
 
@@ -63,7 +64,7 @@ def _from_hub(name: str, revision: str | None) -> Path:
             logger.info("Fetching the model %s.", name)
         for weights in _WEIGHTS:
             try:
-                found = snapshot_download(
+                found = huggingface_hub.snapshot_download(
                     name,
                     revision=revision,
                     allow_patterns=_SMALL + weights,

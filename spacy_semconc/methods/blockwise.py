@@ -5,16 +5,13 @@ independent. So lengths are estimated from pairs of uses in different blocks, an
 leaving out one block at a time.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ..store.blocks import MIN_BLOCKS
-
-# A word's blocks: the number of uses in each, and their sums (blocks x views x width).
-Cells = tuple[np.ndarray, np.ndarray]
+from ..store.sums import Cells
 
 _MIN_PAIRS = 20
 _NARROW = 0.9
@@ -105,26 +102,21 @@ class Pair:
         return self.cross.sum((1, 2)) / (self.source.freq * self.target.freq)
 
 
-def _dots(left: Sequence[np.ndarray], right: Sequence[np.ndarray]) -> np.ndarray:
+def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """In double precision from here on: the estimates are differences of these."""
-    out = np.zeros((len(left), max(map(len, left)), max(map(len, right))))
-    for row, a, b in zip(out, left, right, strict=True):
-        row[: len(a), : len(b)] = a @ b.T
-    return out
+    return (left @ right.transpose(0, 2, 1)).astype(np.float64)
 
 
-def side_of(words: Sequence[Cells], view: int) -> Side:
-    sums = [own[:, view] for _, own in words]
-    gram, sizes = _dots(sums, sums), np.array([len(own) for own in sums])
-    n = np.zeros((len(sums), sizes.max()))
-    n[np.arange(sizes.max()) < sizes[:, None]] = np.concatenate([counts for counts, _ in words])
+def side_of(cells: Cells, view: int) -> Side:
+    n, sums = cells[0].astype(np.float64), cells[1][:, :, view]
+    gram = _dots(sums, sums)
     # Kappa rests on 1 - l2. Where that is small, single precision would show in it.
-    for i in np.flatnonzero(gram.sum((1, 2)) > _NARROW * n.sum(1) ** 2):
-        exact = sums[i].astype(np.float64)
-        gram[i, : sizes[i], : sizes[i]] = exact @ exact.T
+    narrow = gram.sum((1, 2)) > _NARROW * n.sum(1) ** 2
+    exact = sums[narrow].astype(np.float64)
+    gram[narrow] = _dots(exact, exact)
     return Side(n, gram)
 
 
-def pair_of(source: Sequence[Cells], target: Sequence[Cells], view: int) -> Pair:
-    cross = _dots(*([sums[:, view] for _, sums in side] for side in (source, target)))
+def pair_of(source: Cells, target: Cells, view: int) -> Pair:
+    cross = _dots(source[1][:, :, view], target[1][:, :, view])
     return Pair(side_of(source, view), side_of(target, view), cross)

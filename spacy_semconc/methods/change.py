@@ -1,9 +1,8 @@
 """Which words differ between two corpora, how much, and in which direction."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,8 @@ from ..cores import on_all_cores
 from ..errors import SemconcError
 from ..settings import Settings
 from ..store.store import Corpus
-from .blockwise import Cells, Side, comparable_l2, pair_of, side_of
+from ..store.sums import Cells
+from .blockwise import Side, comparable_l2, pair_of, side_of
 from .significance import Error, concentration_error, moderate, q_values, shift, shift_p
 
 COLUMNS = [
@@ -55,15 +55,20 @@ def frequent_words(corpus: Corpus, min_count: int) -> pd.Index:
     return counts.index[counts >= min_count]
 
 
-def cells_of(corpus: Corpus, words: Sequence[str]) -> Iterator[Cells]:
-    for start in range(0, len(words), _BATCH):
-        yield from corpus.sums.of_words(words[start : start + _BATCH], corpus.whole_units)
+def _by_batch(
+    function: Callable[..., pd.DataFrame], corpora: Sequence[Corpus], words: pd.Index
+) -> pd.DataFrame:
+    """A row for each word. `function` takes some words' cells in each corpus, and gives theirs."""
+    spans = [corpus.sums.spans(words) for corpus in corpora]
+    # Words with like numbers of blocks need little padding.
+    order = np.lexsort([own[:, 1] for own in spans])
 
+    def measured(rows: np.ndarray) -> pd.DataFrame:
+        sides = zip(corpora, spans, strict=True)
+        return function(*(x.sums.blocks(own[rows], x.whole_units) for x, own in sides))
 
-def _batches(cells: Iterable[Cells]) -> Iterator[list[Cells]]:
-    stream = iter(cells)
-    while batch := list(islice(stream, _BATCH)):
-        yield batch
+    batches = np.split(order, range(_BATCH, len(order), _BATCH))
+    return pd.concat(on_all_cores(measured, zip(batches))).iloc[np.argsort(order)].set_index(words)
 
 
 def _own(side: Side, width: int, corrected: bool) -> dict[str, np.ndarray]:
@@ -80,14 +85,15 @@ def concentrations(
     """
     words = frequent_words(corpus, settings.min_count)
     counts = corpus.sums.words["freq"][words]
-    todo = counts.drop([] if known is None else known.index).sort_values(kind="stable").index
+    todo = words.drop([] if known is None else known.index)
 
-    def measured(cells: list[Cells]) -> pd.DataFrame:
-        return pd.DataFrame(_own(side_of(cells, 0), cells[0][1].shape[-1], settings.corrected))
+    def measured(cells: Cells) -> pd.DataFrame:
+        return pd.DataFrame(_own(side_of(cells, 0), cells[1].shape[-1], settings.corrected))
 
-    parts = [pd.DataFrame(columns=_OWN, dtype=float)]
-    parts += on_all_cores(measured, zip(_batches(cells_of(corpus, todo))))
-    table = pd.concat([pd.concat(parts).set_index(todo), known]).loc[words]
+    table = pd.DataFrame(columns=_OWN, dtype=float, index=todo)
+    if len(todo):
+        table = _by_batch(measured, [corpus], todo)
+    table = pd.concat([table, known]).loc[words]
     return table.assign(**vars(moderate(error_of(table), counts.to_numpy())))
 
 
@@ -106,8 +112,8 @@ def with_change_test(table: pd.DataFrame, source: Error, target: Error) -> pd.Da
     )
 
 
-def _measure(source: list[Cells], target: list[Cells], corrected: bool) -> pd.DataFrame:
-    width = source[0][1].shape[-1]
+def _measure(source: Cells, target: Cells, corrected: bool) -> pd.DataFrame:
+    width = source[1].shape[-1]
     first, second = side_of(source, 0), side_of(target, 0)
     l2_source, l2_target = comparable_l2(first, second), comparable_l2(second, first)
     change = vmf.change_score(l2_source, l2_target)
@@ -139,20 +145,14 @@ def _measure(source: list[Cells], target: list[Cells], corrected: bool) -> pd.Da
     )
 
 
-def measure_cells(
-    source: Iterable[Cells], target: Iterable[Cells], corrected: bool
-) -> pd.DataFrame:
-    batches = zip(_batches(source), _batches(target), strict=True)
-    return pd.concat(on_all_cores(partial(_measure, corrected=corrected), batches))
+def measure_sums(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
+    """The measures of some words, which must have sums on both sides."""
+    return _by_batch(partial(_measure, corrected=corrected), [source, target], words)
 
 
 def measure(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
-    """The measures of some words, which must have sums on both sides."""
-    # Words of like frequency have like numbers of blocks, so their batches need little padding.
-    sizes = source.sums.words["freq"][words] + target.sums.words["freq"][words]
-    ordered = sizes.sort_values(kind="stable").index
-    table = measure_cells(cells_of(source, ordered), cells_of(target, ordered), corrected)
-    table = table.set_index(ordered).loc[words]
+    """Those measures, with the words' counts."""
+    table = measure_sums(source, target, words, corrected)
     for side, corpus in (("source", source), ("target", target)):
         counts = corpus.sums.words.loc[words]
         table[f"freq_{side}"] = counts["freq"]
@@ -168,12 +168,14 @@ def shared_words(
     wanted: Callable[[str], bool],
 ) -> pd.Index:
     """The words that are frequent in both corpora, of which there must be one."""
-    least = pd.concat(frequencies, axis=1, join="inner").min(axis=1).sort_index()
-    frequent = least.index[least >= settings.min_count]
-    if len(words := frequent[np.fromiter(map(wanted, frequent), bool)]):
+
+    def shared(floor: int) -> pd.Series:
+        both = pd.concat([x[x >= floor] for x in frequencies], axis=1, join="inner")
+        return both[np.fromiter(map(wanted, both.index.tolist()), bool)].min(axis=1).sort_index()
+
+    if len(words := shared(settings.min_count).index):
         return words
-    least = least[np.fromiter(map(wanted, least.index), bool)]
-    if least.empty:
+    if (least := shared(0)).empty:
         advice = "They have no word to score in common. Check the corpora, --targets and --exclude."
     else:
         advice = (

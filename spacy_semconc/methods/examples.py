@@ -31,7 +31,7 @@ def find_key(word: str, corpus: Corpus, key: str) -> str:
 
 def _mean(word: str, corpus: Corpus) -> np.ndarray | None:
     """None if the word has too few uses here to have a concentration."""
-    [(counts, sums)] = corpus.sums.of_words([word])
+    [counts], [sums] = corpus.sums.blocks(corpus.sums.spans([word]))
     return sums[:, 0].sum(0, dtype=np.float64) / counts.sum() if counts.sum() > 1 else None
 
 

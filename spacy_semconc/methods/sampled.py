@@ -11,10 +11,10 @@ from ..cores import on_all_cores
 from ..store.store import Corpus, Store
 from ..store.sums import SAMPLE_SCALE
 from ..store.text import Use
-from .change import cells_of
 
 # A store of many parts has a sample from each.
 _MOST = 48
+_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,25 @@ def _samples(corpus: Corpus, words: Sequence[str]) -> list[tuple[np.ndarray, np.
     """For each word: the text and address of each sampled use, and its vector."""
     parts = []
     for number, (_, sums) in enumerate(corpus.samples):
-        addresses, spans = sums.cells["block"].to_numpy(), sums.spans(words)
-        places = (np.insert(addresses[x, None].astype(np.int64), 0, number, axis=1) for x in spans)
-        parts.append([(a, b[:, 0]) for a, b in zip(places, sums.read(spans), strict=True)])
+        spans = sums.spans(words)
+        addresses = sums.column("block", spans).astype(np.int64)
+        places = np.stack([np.full_like(addresses, number), addresses], 2)
+        rows = zip(places, sums.read(spans), spans[:, 1], strict=True)
+        parts.append([(a[:size], b[:size, 0]) for a, b, size in rows])
     joined = [
         [np.concatenate(column) for column in zip(*own, strict=True)]
         for own in zip(*parts, strict=True)
     ]
     return [(a[:: len(a) // _MOST + 1], b[:: len(a) // _MOST + 1]) for a, b in joined]
+
+
+def _means(corpus: Corpus, words: Sequence[str]) -> np.ndarray:
+    def of(spans: np.ndarray) -> np.ndarray:
+        n, sums = corpus.sums.blocks(spans)
+        return sums[:, :, 0].sum(1) / n.sum(1, keepdims=True).astype(np.float32)
+
+    batches = np.array_split(corpus.sums.spans(words), len(words) // _BATCH + 1)
+    return np.concatenate(on_all_cores(of, zip(batches)))
 
 
 def _plane(vectors: np.ndarray) -> np.ndarray:
@@ -53,7 +64,7 @@ def sampled_uses(
     if not all(corpus.samples for corpus in corpora):
         return
     samples = [_samples(corpus, words) for corpus in corpora]
-    means = [[x[:, 0].sum(0) / n.sum() for n, x in cells_of(own, words)] for own in corpora]
+    means = [_means(corpus, words) for corpus in corpora]
 
     def ranked(i: int) -> list[tuple[np.ndarray, list]]:
         vectors = [side[i][1].astype(np.float32) / SAMPLE_SCALE for side in samples]

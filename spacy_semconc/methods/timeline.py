@@ -13,11 +13,10 @@ from .blockwise import ratio
 from .change import (
     FDR,
     FEW_DOCUMENTS,
-    cells_of,
     concentrations,
     error_of,
     frequent_words,
-    measure_cells,
+    measure_sums,
     with_change_test,
     word_counts,
 )
@@ -61,12 +60,10 @@ def _period(
         since = periods.reindex(own).dropna().sort_values(kind="stable")
         if since.empty:
             return pd.DataFrame(columns=[*_STEP, "shift_since"], dtype=float)
-        earlier = (
-            cells
+        table = pd.concat(
+            measure_sums(corpora[name], corpus, group.index, settings.corrected)
             for name, group in since.groupby(since, sort=False)
-            for cells in cells_of(corpora[name], group.index)
         )
-        table = measure_cells(earlier, cells_of(corpus, since.index), settings.corrected)
         theirs = kappas.loc[pd.MultiIndex.from_arrays([since, since.index])]
         table = with_change_test(table, error_of(theirs), error_of(ours.loc[since.index]))
         return table[_STEP].set_index(since.index).assign(shift_since=since)

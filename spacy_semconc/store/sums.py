@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,10 @@ _SLICE = 8192
 # Single uses' unit vectors lie in a folder of this name, as whole numbers on this scale.
 SAMPLES = "samples"
 SAMPLE_SCALE = 127
+
+# Some words' uses in each block (words x blocks), and their sums (the same x views x width).
+# A block without uses is padding.
+Cells = tuple[np.ndarray, np.ndarray]
 
 
 class Sums:
@@ -47,11 +51,11 @@ class Sums:
         """All sums (cells x views x width), as a map of the file."""
         return map_array(self.folder / "sums.npy")
 
-    def spans(self, words: Sequence[str]) -> list[slice]:
-        """The cells of each word."""
+    def spans(self, words: Sequence[str]) -> np.ndarray:
+        """For each word, its first cell and its number of cells."""
         rows = self.words.index.get_indexer(words)
-        starts, stops = ((self.pointers[x] * (rows >= 0)).tolist() for x in (rows, rows + 1))
-        return list(map(slice, starts, stops))
+        starts, stops = (self.pointers[x] * (rows >= 0) for x in (rows, rows + 1))
+        return np.column_stack([starts, stops - starts])
 
     @cached_property
     def _layout(self) -> tuple[np.ndarray, int, int]:
@@ -59,32 +63,30 @@ class Sums:
         mapped = self.vectors()
         return np.array(mapped[:0]), mapped[:1].nbytes, getattr(mapped, "offset", 0)
 
-    def read(self, spans: Sequence[slice]) -> list[np.ndarray]:
-        """The vectors of these cells. Scattered rows of a map would bring in megabytes each."""
+    def read(self, spans: np.ndarray) -> np.ndarray:
+        """Each span's vectors, padded with zeros. A map would bring in megabytes for each."""
         like, row, first = self._layout
-        bounds = [0, *accumulate(span.stop - span.start for span in spans)]
-        whole = np.empty((bounds[-1], *like.shape[1:]), like.dtype)
-        rows = [whole[start:stop] for start, stop in pairwise(bounds)]
+        found = np.empty((len(spans), spans[:, 1].max(initial=0), *like.shape[1:]), like.dtype)
         with (self.folder / "sums.npy").open("rb") as file:
-            for span, own in zip(spans, rows, strict=True):
-                file.seek(first + row * span.start)
-                file.readinto(own.reshape(-1).data)
-        return rows
+            for (start, size), own in zip(spans.tolist(), found, strict=True):
+                file.seek(first + row * start)
+                file.readinto(own[:size].reshape(-1).data)
+                own[size:] = 0
+        return found
 
-    def of_words(
-        self, words: Sequence[str], whole_units: bool = False
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each word, its blocks' counts and sums. `whole_units` joins a document's runs."""
-        counts, spans = self.cells["n"].to_numpy(), self.spans(words)
-        found = [(counts[span], sums) for span, sums in zip(spans, self.read(spans), strict=True)]
+    def column(self, name: str, spans: np.ndarray) -> np.ndarray:
+        """A column of `cells`, laid out as `read` lays out the vectors."""
+        steps, values = np.arange(spans[:, 1].max(initial=0)), self.cells[name].to_numpy()
+        return values.take(spans[:, :1] + steps, mode="clip") * (steps < spans[:, 1:])
+
+    def blocks(self, spans: np.ndarray, whole_units: bool = False) -> Cells:
+        """`whole_units` joins a document's runs of sentences."""
+        n, sums = self.column("n", spans), self.read(spans)
         if not whole_units:
-            return found
-        blocks, joined = self.cells["block"].to_numpy(), []
-        for span, arrays in zip(spans, found, strict=True):
-            firsts = np.unique(coarsen(blocks[span], FEW_UNITS), return_index=True)[1]
-            n, sums = (np.add.reduceat(array, firsts) for array in arrays)
-            joined.append((n, sums))
-        return joined
+            return n, sums
+        units = coarsen(self.column("block", spans), FEW_UNITS)
+        member = (np.unique(units[n > 0])[:, None] == units[:, None]).astype(sums.dtype)
+        return (member.astype(int) * n[:, None]).sum(2), np.einsum("wub,wb...->wu...", member, sums)
 
 
 def write_words(folder: Path, words: pd.DataFrame) -> None:

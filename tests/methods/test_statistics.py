@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from spacy_semconc import vmf
-from spacy_semconc.methods.blockwise import comparable_l2, pair_of, side_of
+from spacy_semconc.methods import blockwise
+from spacy_semconc.methods.blockwise import comparable_l2
 from spacy_semconc.methods.significance import (
     Error,
     concentration_error,
@@ -36,6 +37,22 @@ def documents(rng, count, mean, noise=0.6, size=3):
 
 def cells(found):
     return np.array([len(x) for x in found]), np.array([[x.sum(0)] for x in found])
+
+
+def padded(words):
+    most = max(len(n) for n, _ in words)
+    n, sums = np.zeros((len(words), most)), np.zeros((len(words), most, 1, WIDTH))
+    for i, (counts, own) in enumerate(words):
+        n[i, : len(own)], sums[i, : len(own)] = counts, own
+    return n, sums
+
+
+def side_of(words, view):
+    return blockwise.side_of(padded(words), view)
+
+
+def pair_of(source, target, view):
+    return blockwise.pair_of(padded(source), padded(target), view)
 
 
 def across(found):

@@ -79,10 +79,11 @@ def test_many_small_chunks_give_the_plain_sums(tmp_path, monkeypatch):
                 holders[word].add(document.id)
     table = corpus.sums.words
     assert table.index.tolist() == sorted(uses)
-    for word, (n, blocks) in zip(uses, corpus.sums.of_words(list(uses)), strict=True):
+    cells = corpus.sums.blocks(corpus.sums.spans(list(uses)))
+    for word, n, blocks in zip(uses, *cells, strict=True):
         counts = [len(uses[word]), len(holders[word]), len(uses[word]) * word.isupper()]
         assert table.loc[word].tolist() == counts
-        assert (n.sum(), len(n)) == tuple(counts[:2])
+        assert (n.sum(), np.count_nonzero(n)) == tuple(counts[:2])
         np.testing.assert_allclose(blocks.sum(0), np.sum(uses[word], 0), atol=1e-5)
 
 
@@ -128,7 +129,10 @@ def test_three_documents_beside_many_are_resampled_whole(tmp_path):
     few, many = (reduce(documents(n, 40), tmp_path / str(n)) for n in (3, 6))
     assert not side_by_side({"a": few, "b": few})["a"].whole_units
     assert side_by_side({"a": few, "b": many})["a"].resampling(None)["units"] == 3
-    [(n, blocks)], [(fine_n, fine)] = (few.sums.of_words(["a"], whole) for whole in (True, False))
+    spans = few.sums.spans(["a", "w0x0"])
+    [n, rare], [blocks, _] = few.sums.blocks(spans, whole_units=True)
+    [fine_n, _], [fine, _] = few.sums.blocks(spans)
+    assert sorted(rare) == [0, 0, 1]
     per_document = [sum(s.words.count("a") for s in d.sentences) for d in documents(3, 40)]
     assert sorted(n) == sorted(per_document) and len(fine_n) > 3
     np.testing.assert_allclose(blocks.sum(0), fine.sum(0), atol=1e-5)
@@ -137,7 +141,7 @@ def test_three_documents_beside_many_are_resampled_whole(tmp_path):
 def test_a_floor_keeps_counts_and_forbids_merging(tmp_path):
     corpus = reduce(documents(6), tmp_path / "c", floor=5)
     assert corpus.sums.words.at["w0x0", "freq"] == 1
-    assert [len(n) > 0 for n, _ in corpus.sums.of_words(["w0x0", "a"])] == [False, True]
+    assert corpus.sums.blocks(corpus.sums.spans(["w0x0", "a"]))[0].any(1).tolist() == [False, True]
     with pytest.raises(SemconcError, match="semconc reduce"):
         merge_corpora([corpus, corpus], tmp_path / "m", "c")
 

@@ -68,5 +68,5 @@ def inverse_kappas(
     known = counts.sum(1) > 1
     if not known.any():
         return pd.Series(dtype=float)
-    side = side_of(list(zip(counts[known], sums[known], strict=True)), 0)
+    side = side_of((counts[known], sums[known]), 0)
     return pd.Series(1 / vmf.kappa(side.l2 if corrected else side.plain_l2, width), names[known])
