@@ -27,7 +27,7 @@ from spacy_semconc.encoder.rows import fetch
 from spacy_semconc.pipeline.annotations import VECTORS
 from spacy_semconc.settings import DEFAULTS, Settings
 
-SPLITS, PLANTINGS, PLANTED = 10, 5, 20
+PLANTINGS, PLANTED = 5, 20
 
 
 class Remembering(Encoder):
@@ -199,6 +199,7 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=300_000)
     parser.add_argument("--most", type=int, default=4000, help="tokens taken from a document")
     parser.add_argument("--restyle", action="store_true", help="also cut one side's sentences")
+    parser.add_argument("--splits", type=int, default=10, help="how many, from 2")
     parser.add_argument("--splits-only", action="store_true", help="plant nothing")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
@@ -206,7 +207,7 @@ def main() -> None:
     rng = random.Random(args.seed)
     docs = sample(args, rng)
     planting = copy.copy(rng)
-    table = pd.DataFrame(null_split(docs, (0.5, 0.1)[i % 2], rng) for i in range(SPLITS))
+    table = pd.DataFrame(null_split(docs, (0.5, 0.1)[i % 2], rng) for i in range(args.splits))
     print(table.round(3).to_string(), table.agg(["mean", "median"]).round(3).to_string(), sep="\n")
     print(table.groupby("share").mean().round(3).to_string(), flush=True)
     if args.splits_only:

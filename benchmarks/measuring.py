@@ -35,9 +35,12 @@ def measure(*command: object, cwd: Path | None = None, env: dict | None = None) 
         list(map(str, command)), cwd=cwd, env=env, stdout=subprocess.PIPE, text=True
     )
     while True:
+        before = time.process_time()
         peak = max(peak, _memory(process))
+        # Looking takes long where there are many processes. It gets a hundredth of a core.
+        pause = max(0.5, 100 * (time.process_time() - before))
         with suppress(subprocess.TimeoutExpired):
-            printed, _ = process.communicate(timeout=0.5)
+            printed, _ = process.communicate(timeout=pause)
             break
     if process.returncode:
         raise SystemExit(f"{command} failed")

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from ..cores import allotted_cores
@@ -27,10 +28,18 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _CONNECT_SECONDS = 20
 # More tasks than this on one GPU only compete for its memory.
 _GPU_THREADS = 2
+# The small last chunks of a corpus must not wait for the result of a large one before them.
+_SPARE_TASKS = 5
 _CONFIG = {
     # Loading a model holds the interpreter for longer than Dask expects.
     "distributed.admin.tick.limit": "1h",
+    # Watching itself, an idle cluster would take a twentieth of a core.
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.large-graph-warning-threshold": "1GB",
+    # How soon an idle worker takes over a task that waits behind a long one.
+    "distributed.scheduler.work-stealing-interval": "100ms",
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
@@ -47,6 +56,18 @@ class _OnePerGpu(distributed.WorkerPlugin):
         from ..encoder import hardware
 
         hardware.own_gpu = torch.device("cuda", int(worker.name) % self.count)
+
+
+def _get_ready() -> None:
+    """Seconds of imports, while the command still opens its corpora."""
+    for name in ("encoder.network", "store.summing"):
+        import_module(f"..{name}", __package__)
+
+
+def _gpus(settings: Settings) -> int:
+    import torch
+
+    return torch.cuda.device_count() if settings.device in ("auto", "cuda") else 0
 
 
 def _native_precision(settings: Settings) -> str:
@@ -72,10 +93,12 @@ class Cluster:
                 logger.info("Waiting for a worker to join %s.", self.client.scheduler.address)
                 self.client.wait_for_workers(1)
             self._threads, self._asked = sum(self.client.nthreads().values()), time.monotonic()
-        return 2 * self._threads + 1
+        return 2 * self._threads + _SPARE_TASKS
 
     def precisions(self, settings: Settings) -> set[str]:
         """What `auto` comes to on each worker that is there now."""
+        if not settings.scheduler and not _gpus(settings):
+            return {_native_precision(settings)}
         self.window()
         return set(self.client.run(_native_precision, settings).values())
 
@@ -111,9 +134,7 @@ class _Call:
 @_own_environment()
 def _local(settings: Settings) -> Any:
     """On loopback, and with keys made for this run: other users of the machine cannot join."""
-    import torch
-
-    gpus = torch.cuda.device_count() if settings.device in ("auto", "cuda") else 0
+    gpus = _gpus(settings)
     workers = min(settings.workers or 1, gpus or 1 << 30)
     if workers != settings.workers:
         logger.info("Starting %d workers: one for each GPU.", workers)
@@ -151,7 +172,11 @@ def open_cluster(settings: Settings) -> Iterator[Cluster]:
                 "that `dask scheduler` printed, such as tcp://10.0.0.1:8786."
             ) from error
         try:
-            yield Cluster(stack.enter_context(client))
+            stack.enter_context(client)
+            for worker in () if settings.scheduler else client.nthreads():
+                ready = client.submit(_get_ready, workers=worker, pure=False)
+                distributed.fire_and_forget(ready)
+            yield Cluster(client)
         except (distributed.KilledWorker, distributed.client.CancelledError) as error:
             raise ConnectionError(
                 "The cluster lost a task again and again, or went away. Its workers may lack "

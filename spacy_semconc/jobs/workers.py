@@ -6,6 +6,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import chain, islice
+from math import inf
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ from ..store.checkpoints import in_process
 if TYPE_CHECKING:
     from .cluster import Cluster
 
-# Starting a pool takes about this long, so less work than this stays in one process.
+# Another process takes about this long to load spaCy, so less work than this stays here.
 _POOL_SECONDS = 3
 # Each process holds spaCy, at 0.5 GB, and one writer cannot keep up with more.
 _MOST_PROCESSES = 8
@@ -72,19 +73,21 @@ class Workers(ExitStack):
 
     def reading(self, task: Task, items: Arguments) -> Iterator[Any]:
         """For tasks that tokenise or parse, and so use one core."""
-        if self.cluster:
-            yield from self.encoding(_alone, ((task, *item) for item in items))
-            return
         size, stream = min(allotted_cores(), _MOST_PROCESSES), iter(items)
         done, seconds = 0, 0.0
-        while (size == 1 or seconds < _POOL_SECONDS) and (item := next(stream, None)):
+        # The machine that calls on a cluster may be one that must not do the work itself.
+        patience = 0 if self.settings.scheduler else _POOL_SECONDS if size > 1 else inf
+        while seconds < patience and (item := next(stream, None)):
             start = time.perf_counter()
             result = task(*item)
             done, seconds = done + 1, seconds + time.perf_counter() - start
             yield result
         ahead = list(islice(stream, 3 * done))
-        if len(ahead) < 3 * done or not ahead:
+        rest = chain(ahead, stream)
+        if len(ahead) < 3 * done or (patience and not ahead):
             yield from in_process(task, ahead)
-            return
-        with _pool(size) as pool:
-            yield from in_order(pool.submit, task, chain(ahead, stream), lambda: 2 * size)
+        elif self.cluster:
+            yield from self.encoding(_alone, ((task, *item) for item in rest))
+        else:
+            with _pool(size) as pool:
+                yield from in_order(pool.submit, task, rest, lambda: 2 * size)
