@@ -38,6 +38,7 @@ class Reduction:
         self.spools: dict[str, Spool] = {}
         # Set to match a store of all words: --targets then only chooses among the scores.
         self.whole_vocabulary = False
+        self.bin: int | None = None
         self.timings = Timings()
         self.notes = new_notes()
 
@@ -100,6 +101,7 @@ class Reduction:
     def read_groups(self, source: Source, grouping: Grouping) -> None:
         """A corpus for each value of a field, in the values' order."""
         self.read(source, grouping)
+        self.bin = grouping.bin or 1
         if not self.spools:
             raise SemconcError(f"The corpus {source.name} holds no documents. Check its path.")
         self.spools = {name: self.spools[name] for name in in_order(self.spools)}
@@ -182,7 +184,8 @@ class Reduction:
                     progress=bar.update,
                 )
         if shard[1] == 1:
-            return Store(self.spec, corpora)
+            return Store(self.spec, corpora, bin=self.bin)
         run = fingerprint({name: spool.fingerprint for name, spool in self.spools.items()}, floor)
         logger.info("This is shard %d of %d.", *shard)
-        return Store(self.spec, corpora, Shards(numbers=[shard[0]], count=shard[1], run=run))
+        shards = Shards(numbers=[shard[0]], count=shard[1], run=run)
+        return Store(self.spec, corpora, shards, self.bin)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -156,4 +157,4 @@ def merge(
         else:
             merged = merge_stores(opened, scratch)
         ordered = {group: merged.corpora[group] for group in in_order(merged.corpora)}
-        Store(merged.spec, ordered, merged.shards).write(place, text=text, scratch=True)
+        replace(merged, corpora=ordered).write(place, text=text, scratch=True)

@@ -51,13 +51,20 @@ def merge_stores(stores: Mapping[str, Store], scratch: Path) -> Store:
     (first_name, first), *others = stores.items()
     for name, store in others:
         first.spec.require_same(store.spec, f"{first_name} and {name}")
+    bins = {store.bin: name for name, store in stores.items() if store.bin}
+    if len(bins) > 1:
+        widths = some(f"{width} in {name}" for width, name in bins.items())
+        raise SemconcError(
+            f"The stores' periods differ in width ({widths}), so those of one name hold different "
+            "spans. Make all with one --bin."
+        )
     corpora = {}
     names = dict.fromkeys(name for store in stores.values() for name in store.corpora)
     for number, name in enumerate(names):
         parts = [store.corpora[name] for store in stores.values() if name in store.corpora]
         folder = scratch / str(number)
         corpora[name] = merge_corpora(parts, folder, name) if parts[1:] else parts[0].copy(folder)
-    return Store(first.spec, corpora)
+    return Store(first.spec, corpora, bin=next(iter(bins), None))
 
 
 def _joined_shards(stores: Mapping[str, Store], partial: bool) -> Shards:
@@ -115,4 +122,4 @@ def merge_shards(stores: Mapping[str, Store], scratch: Path, partial: bool = Fal
         name: _merge_shard_corpora([x.corpora[name] for x in ordered], scratch / str(i), complete)
         for i, name in enumerate(ordered[0].corpora)
     }
-    return Store(ordered[0].spec, corpora, None if complete else shards)
+    return Store(ordered[0].spec, corpora, None if complete else shards, ordered[0].bin)

@@ -175,6 +175,7 @@ class _Manifest(BaseModel):
     spec: StoreSpec
     corpora: dict[str, CorpusInfo]
     shards: Shards | None = None
+    bin: int | None = None
     sizes: dict[str, int]
 
 
@@ -187,6 +188,8 @@ class Store:
     spec: StoreSpec
     corpora: dict[str, Corpus]
     shards: Shards | None = None
+    # How many values of a field each corpus spans, if that is known. Its name gives just the first.
+    bin: int | None = None
 
     @classmethod
     def open(cls, folder: Path, shards: bool = False) -> "Store":
@@ -218,7 +221,7 @@ class Store:
             )
         infos = enumerate(manifest.corpora.items())
         corpora = {name: Corpus(folder / str(i), x) for i, (name, x) in infos}
-        return cls(manifest.spec, corpora, manifest.shards)
+        return cls(manifest.spec, corpora, manifest.shards, manifest.bin)
 
     def write(self, folder: Path, *, text: bool = True, scratch: bool = False) -> "Store":
         """Write into a new folder. The manifest comes last, so half a store does not open.
@@ -235,7 +238,8 @@ class Store:
             spec=self.spec,
             corpora={name: corpus.info for name, corpus in corpora.items()},
             shards=self.shards,
+            bin=self.bin,
             sizes={path.relative_to(folder).as_posix(): path.stat().st_size for path in files},
         )
         (folder / STORE_MANIFEST).write_text(manifest.model_dump_json(indent=1), "utf-8")
-        return Store(self.spec, corpora, self.shards)
+        return replace(self, corpora=corpora)

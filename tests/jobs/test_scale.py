@@ -132,6 +132,20 @@ def test_ranges_join_the_periods_of_a_store(semconc, expected):
     same(read_tsv("joined/scores.tsv"), read_tsv("output/scores.tsv"))
 
 
+def test_merge_refuses_periods_of_different_widths(semconc):
+    for name, texts in {"a": TEXTS[:4], "b": TEXTS[4:8]}.items():
+        write_jsonl(f"{name}.jsonl", texts, year=[1800, 1805, 1830, 1850])
+    for i in (1, 2):
+        semconc("reduce", "a.jsonl", "--by", "year", "--bin", 10, "--shard", f"{i}/2", "-o", i)
+    semconc("merge", 1, 2, "-o", "decades")
+    for name, more in {"wide": ["--bin", 50], "years": [], "alike": ["--bin", 10]}.items():
+        semconc("reduce", "b.jsonl", "--by", "year", *more, "-o", name)
+    for name in ("wide", "years"):
+        assert "one --bin" in semconc.fails("merge", "decades", name, "-o", "both")
+    semconc("merge", "decades", "alike", "-o", "both")
+    assert Store.open(Path("both")).bin == 10
+
+
 def arguments(corpus):
     return ["compare", corpus, "--by", "side", "--source", "a", "--target", "b"]
 
