@@ -14,7 +14,16 @@ from ..settings import Settings
 from ..store.store import Corpus
 from ..store.sums import Cells
 from .blockwise import Side, comparable_l2, pair_of, side_of
-from .significance import Error, concentration_error, moderate, q_values, shift, shift_p
+from .significance import (
+    Error,
+    change_p,
+    concentration_error,
+    imbalance,
+    moderate,
+    q_values,
+    shift,
+    shift_p,
+)
 
 COLUMNS = [
     *["word", "freq_source", "freq_target", "kappa_source", "kappa_target", "change_score"],
@@ -108,7 +117,7 @@ def with_change_test(table: pd.DataFrame, source: Error, target: Error) -> pd.Da
     return table.assign(
         change_low=change - error.margin,
         change_high=change + error.margin,
-        change_p=error.p_value(change),
+        change_p=change_p(change, source, target, table["imbalance"].to_numpy()),
     )
 
 
@@ -147,7 +156,9 @@ def _measure(source: Cells, target: Cells, corrected: bool) -> pd.DataFrame:
 
 def measure_sums(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
     """The measures of some words, which must have sums on both sides."""
-    return _by_batch(partial(_measure, corrected=corrected), [source, target], words)
+    table = _by_batch(partial(_measure, corrected=corrected), [source, target], words)
+    counts = (x.sums.words.loc[words, ["freq", "documents"]].to_numpy() for x in (source, target))
+    return table.assign(imbalance=imbalance(*counts))
 
 
 def measure(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:

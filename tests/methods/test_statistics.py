@@ -11,7 +11,9 @@ from spacy_semconc.methods import blockwise
 from spacy_semconc.methods.blockwise import comparable_l2
 from spacy_semconc.methods.significance import (
     Error,
+    change_p,
     concentration_error,
+    imbalance,
     moderate,
     q_values,
     shift,
@@ -183,6 +185,37 @@ def test_moderation_recovers_the_prior_of_a_known_model():
     assert stats.kstest(p, "uniform").pvalue > 0.01
     few = Error(seen[:50], freedom[:50])
     assert moderate(few, freq[:50]) is few
+
+
+def test_a_small_sample_that_missed_a_sense_is_no_finding():
+    rng = np.random.default_rng(0)
+
+    def word(count):
+        means = [
+            MEAN if rng.random() < 0.7 else MEAN * np.resize([1, 1, -1], WIDTH)
+            for _ in range(count)
+        ]
+        return cells([documents(rng, 1, mean, size=1)[0] for mean in means])
+
+    pair = pair_of(*([word(count) for _ in range(600)] for count in (8, 32)), 0)
+    score, error = change_test(pair)
+    errors = concentration_error(pair.source), concentration_error(pair.target)
+    assert (q_values(error.p_value(score)) < 0.05).sum() >= 5
+    assert not (q_values(change_p(score, *errors, np.full(600, 8 / 32))) < 0.05).any()
+
+
+def test_change_p_is_welchs_with_a_floor_of_a_tenth_of_students():
+    change, sizes = (
+        np.array([0.1, 1.0]),
+        imbalance(np.array([[20, 10]] * 2), np.array([[900, 100]] * 2)),
+    )
+    errors = (Error(np.full(2, sd**2 / n), np.full(2, n - 1)) for sd, n in ((0.2, 10), (1, 100)))
+    welch = stats.ttest_ind_from_stats(0, 0.2, 10, change, 1, 100, equal_var=False).pvalue
+    student = stats.ttest_ind_from_stats(0, 0.2, 10, change, 1, 100).pvalue
+    assert sizes.tolist() == [0.1, 0.1]
+    np.testing.assert_allclose(
+        change_p(change, *errors, sizes), [welch[0], student[1] / 10], rtol=0.2
+    )
 
 
 def test_two_blocks_give_no_error_bar():
