@@ -67,7 +67,8 @@ def _tapered(spool: Spool, plan: list[_Part]) -> list[_Part]:
     *parts, last = plan
     sizes = _by_length(spool.text.table(last.file, ["spaces", "ends"]))[1]
     while last.tokens > _SMALLEST_SHARE * CHUNK and last.stop - last.start > 1:
-        middle = (last.start + last.stop) // 2
+        totals = np.cumsum(sizes[last.start : last.stop - 1])
+        middle = last.start + 1 + int(np.abs(totals - last.tokens / 2).argmin())
         parts.append(last._replace(start=middle, tokens=int(sizes[middle : last.stop].sum())))
         last = last._replace(stop=middle, tokens=last.tokens - parts[-1].tokens)
     return [*parts, last]

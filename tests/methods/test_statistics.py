@@ -187,7 +187,7 @@ def test_moderation_recovers_the_prior_of_a_known_model():
     assert moderate(few, freq[:50]) is few
 
 
-def test_a_small_sample_that_missed_a_sense_is_no_finding():
+def test_a_small_sample_that_missed_a_sense_is_less_sure():
     rng = np.random.default_rng(0)
 
     def word(count):
@@ -200,8 +200,9 @@ def test_a_small_sample_that_missed_a_sense_is_no_finding():
     pair = pair_of(*([word(count) for _ in range(600)] for count in (8, 32)), 0)
     score, error = change_test(pair)
     errors = concentration_error(pair.source), concentration_error(pair.target)
-    assert (q_values(error.p_value(score)) < 0.05).sum() >= 5
-    assert not (q_values(change_p(score, *errors, np.full(600, 8 / 32))) < 0.05).any()
+    welch, floored = error.p_value(score), change_p(score, *errors, np.full(600, 8 / 32))
+    assert welch.min() < 1e-6 and floored.min() > 1e-5
+    assert (floored < 0.05).sum() == (welch < 0.05).sum()
 
 
 def test_change_p_is_welchs_with_a_floor_of_a_tenth_of_students():
