@@ -114,10 +114,11 @@ def error_of(table: pd.DataFrame) -> Error:
 def with_change_test(table: pd.DataFrame, source: Error, target: Error) -> pd.DataFrame:
     """Error bars describe the true change, which the uncorrected score misses for rare words."""
     change, error = table["corrected_change"].where(table["note"] == "").to_numpy(), source + target
+    sizes = (table[[f"freq_{x}", f"documents_{x}"]].to_numpy() for x in ("source", "target"))
     return table.assign(
         change_low=change - error.margin,
         change_high=change + error.margin,
-        change_p=change_p(change, source, target, table["imbalance"].to_numpy()),
+        change_p=change_p(change, source, target, imbalance(*sizes)),
     )
 
 
@@ -154,16 +155,9 @@ def _measure(source: Cells, target: Cells, corrected: bool) -> pd.DataFrame:
     )
 
 
-def measure_sums(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
-    """The measures of some words, which must have sums on both sides."""
-    table = _by_batch(partial(_measure, corrected=corrected), [source, target], words)
-    counts = (x.sums.words.loc[words, ["freq", "documents"]].to_numpy() for x in (source, target))
-    return table.assign(imbalance=imbalance(*counts))
-
-
 def measure(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
-    """Those measures, with the words' counts."""
-    table = measure_sums(source, target, words, corrected)
+    """The measures and counts of some words, which must have sums on both sides."""
+    table = _by_batch(partial(_measure, corrected=corrected), [source, target], words)
     for side, corpus in (("source", source), ("target", target)):
         counts = corpus.sums.words.loc[words]
         table[f"freq_{side}"] = counts["freq"]

@@ -16,7 +16,7 @@ from .change import (
     concentrations,
     error_of,
     frequent_words,
-    measure_sums,
+    measure,
     with_change_test,
     word_counts,
 )
@@ -61,7 +61,7 @@ def _period(
         if since.empty:
             return pd.DataFrame(columns=[*_STEP, "shift_since"], dtype=float)
         table = pd.concat(
-            measure_sums(corpora[name], corpus, group.index, settings.corrected)
+            measure(corpora[name], corpus, group.index, settings.corrected)
             for name, group in since.groupby(since, sort=False)
         )
         theirs = kappas.loc[pd.MultiIndex.from_arrays([since, since.index])]
