@@ -62,13 +62,15 @@ class Bare(torch.nn.Module):
         return self.model.encoder(x, attention_mask=mask[:, None, None, :]).last_hidden_state
 
 
-def batches(tokenizer: Any, sentences: list[list[str]]) -> Iterator[list[np.ndarray]]:
-    """Ids and masks of the whole corpus sorted by length, PIECES pieces at a time."""
+def batches(
+    tokenizer: Any, sentences: list[list[str]], pieces: int = PIECES
+) -> Iterator[list[np.ndarray]]:
+    """Ids and masks of the whole corpus sorted by length, `pieces` pieces at a time."""
     rows = tokenizer([" ".join(words) for words in sentences], truncation=True)["input_ids"]
     rows.sort(key=len, reverse=True)
     start = 0
     while start < len(rows):
-        batch = rows[start : start + max(1, PIECES // len(rows[start]))]
+        batch = rows[start : start + max(1, pieces // len(rows[start]))]
         ids = np.array([row + [0] * (len(batch[0]) - len(row)) for row in batch])
         yield [ids, np.where(ids > 0, 0, -1e4).astype(np.float32)]
         start += len(batch)

@@ -47,8 +47,13 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def in_threads(task: Task, items: Arguments) -> Iterator[Any]:
+    threads = min(allotted_cores(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        yield from in_order(pool.submit, task, items, lambda: threads + 1)
+
+
 def on_all_cores(task: Task, items: Arguments) -> list[Any]:
     """For many small tasks in NumPy or Arrow, which BLAS's own threads would only slow down."""
-    threads = min(allotted_cores(), _MOST_THREADS)
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
-        return list(in_order(pool.submit, task, items, lambda: threads + 1))
+    with _libraries().limit(limits=1, user_api="blas"):
+        return list(in_threads(task, items))

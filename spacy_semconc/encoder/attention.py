@@ -1,13 +1,25 @@
 """Self-attention over sentences that lie end to end, without padding."""
 
+from itertools import groupby
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-# How many sentences of which length follow each other.
-Groups = list[tuple[int, int]]
+from .rows import sent
+
+
+class Groups:
+    """Sentences that lie end to end on a device."""
+
+    def __init__(self, lengths: np.ndarray, device: torch.device) -> None:
+        # How many of which length follow each other.
+        self.runs = [(len(list(same)), length) for length, same in groupby(lengths.tolist())]
+        self.longest, self.bounds = int(lengths.max()), None
+        if device.type == "cuda" and torch.version.cuda:
+            self.bounds = sent(np.append(0, np.cumsum(lengths)).astype(np.int32), device)
 
 
 def fused(attention: Any) -> tuple[Tensor, Tensor]:
@@ -21,11 +33,21 @@ def fused(attention: Any) -> tuple[Tensor, Tensor]:
     return torch.cat(weights).detach(), torch.cat(biases).detach()
 
 
+def _attend_at_once(qkv: Tensor, groups: Groups, heads: int) -> Tensor:
+    """CUDA's kernel for mixed lengths. On sentences it is twice as fast as FlashAttention."""
+    q, k, v = qkv.view(1, len(qkv), 3, heads, -1).unbind(2)
+    sizes = groups.bounds, groups.bounds, groups.longest, groups.longest
+    mixed = torch.ops.aten._efficient_attention_forward(q, k, v, None, *sizes, 0, 0, scale=1)[0]
+    return mixed.view(len(qkv), -1)
+
+
 def attend(qkv: Tensor, groups: Groups, heads: int) -> Tensor:
     """`qkv` has queries, already scaled, keys and values side by side. Spare rows give zeros."""
+    if groups.bounds is not None and qkv.shape[1] % (3 * heads * 8) == 0:
+        return _attend_at_once(qkv, groups, heads)
     attended = qkv.new_empty(len(qkv), qkv.shape[1] // 3)
     start = 0
-    for count, length in groups:
+    for count, length in groups.runs:
         end = start + count * length
         q, k, v = qkv[start:end].view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
         # Batched products are a fifth faster, but oneDNN keeps a kernel for each shape: 1 GB.

@@ -1,29 +1,32 @@
 """Running the network as far as the last layer needed, and no further.
 
-A back end takes rows of piece ids, longest first, and returns for each wanted layer the
-vectors of all those pieces, end to end. Layer 0 is the embeddings.
+A back end takes the piece ids of some sentences, end to end and longest first, and their lengths.
+It returns for each wanted layer the vectors of all those pieces. Layer 0 is the embeddings.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
-from copy import deepcopy
-from itertools import groupby
+from contextlib import nullcontext, suppress
 from threading import local
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from ..lists import ranges
 from .attention import Groups, attend, fused
 from .hardware import gains_by_packing
 from .int8 import Int8Layer, Parts
+from .rows import sent
 
-Backend = Callable[[Sequence[np.ndarray]], dict[int, Tensor]]
+Backend = Callable[[np.ndarray, np.ndarray], dict[int, Tensor]]
 
 # oneDNN compiles a kernel for each shape, so row counts are rounded up to few shapes.
 _ROW_STEP = 16
+# Not cuDNN's, which PyTorch may prefer: it plans anew for each shape, in some 60 ms.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Dense(nn.Module):
@@ -43,6 +46,9 @@ class Dense(nn.Module):
         if self.packed:
             after, kind = ("gelu", "none") if gelu else ("none", "")
             return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, after, [], kind)
+        if gelu and x.is_cuda and x.dtype == torch.bfloat16 and self.bias is not None:
+            # In one kernel. Its tanh form of GELU is off by 0.0005, less than bf16's rounding.
+            return torch._addmm_activation(self.bias, x, self.weight.T, use_gelu=True)
         y = F.linear(x, self.weight, self.bias)
         return F.gelu(y) if gelu else y
 
@@ -64,13 +70,27 @@ class _BertLayer:
         return x
 
 
-def embed(
-    rows: Sequence[np.ndarray], embeddings: Callable[[Tensor], Tensor], device: torch.device
-) -> tuple[Tensor, Groups]:
-    ids = [torch.from_numpy(np.stack(list(same))) for _, same in groupby(rows, len)]
-    sent = [same.to(device, non_blocking=device.type == "cuda") for same in ids]
-    x = torch.cat([embeddings(same).flatten(0, 1) for same in sent])
-    return x, [(same.shape[0], same.shape[1]) for same in ids]
+class Embeddings(NamedTuple):
+    """BERT's, for pieces that lie end to end."""
+
+    words: Tensor
+    places: Tensor
+    weight: Tensor
+    bias: Tensor
+
+    @classmethod
+    def of(cls, model: Any, device: torch.device) -> "Embeddings":
+        """Copies, so that the weights' file is no longer mapped and counted as memory."""
+        own = model.embeddings
+        first = getattr(own, "padding_idx", -1) + 1  # RoBERTa's family numbers places from it.
+        places = own.position_embeddings.weight[first:] + own.token_type_embeddings.weight[0]
+        parts = own.word_embeddings.weight, places, *own.LayerNorm.parameters()
+        return cls(*(part.detach().to(device, copy=True) for part in parts))
+
+    def __call__(self, ids: np.ndarray, lengths: np.ndarray, epsilon: float) -> Tensor:
+        words, places = sent(np.stack([ids, ranges(0, lengths)]), self.words.device)
+        x = F.embedding(words, self.words).add_(F.embedding(places, self.places))
+        return F.layer_norm(x, self.weight.shape, self.weight, self.bias, epsilon)
 
 
 class UnpaddedBert:
@@ -87,21 +107,21 @@ class UnpaddedBert:
 
     def __init__(
         self,
-        embeddings: Callable[[Tensor], Tensor],
+        embeddings: Embeddings,
+        epsilon: float,
         enter: Callable[[Tensor], Tensor],
         layers: Sequence[_BertLayer | Int8Layer],
         wanted: Collection[int],
-        device: torch.device,
     ) -> None:
         """`enter` makes the first layer's input of the embeddings."""
         self.embeddings, self.enter, self.layers = embeddings, enter, layers
-        self.wanted, self.device = wanted, device
+        self.epsilon, self.wanted = epsilon, wanted
 
-    def __call__(self, rows: Sequence[np.ndarray]) -> dict[int, Tensor]:
-        x, groups = embed(rows, self.embeddings, self.device)
-        total = len(x)
+    def __call__(self, ids: np.ndarray, lengths: np.ndarray) -> dict[int, Tensor]:
+        x = self.embeddings(ids, lengths, self.epsilon)
+        total, groups = len(x), Groups(lengths, x.device)
         states = {0: x} if 0 in self.wanted else {}
-        x = F.pad(self.enter(x), (0, 0, 0, -total % _ROW_STEP))
+        x = F.pad(self.enter(x), (0, 0, 0, -total % _ROW_STEP if x.is_cpu else 0))
         for number, layer in enumerate(self.layers, 1):
             x = layer(x, groups)
             if number in self.wanted:
@@ -131,7 +151,7 @@ class Padded:
 
     def _probe(self) -> Tensor:
         with torch.inference_mode():
-            states = self([np.arange(5, 10), np.arange(5, 8)])
+            states = self(np.arange(5, 13), np.array([5, 3]))
         return torch.cat([states[number] for number in self.wanted])
 
     def _stop_early(self) -> None:
@@ -167,18 +187,19 @@ class Padded:
                 dense = Dense(module.weight, module.bias, self.device, torch.float32)
                 module.forward = dense.forward  # type: ignore
 
-    def __call__(self, rows: Sequence[np.ndarray]) -> dict[int, Tensor]:
-        tensors = [torch.from_numpy(row) for row in rows]
-        ids = nn.utils.rnn.pad_sequence(tensors, True, self.pad_id).to(self.device)
-        lengths = torch.tensor([len(row) for row in rows], device=self.device)
-        mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
+    def __call__(self, ids: np.ndarray, lengths: np.ndarray) -> dict[int, Tensor]:
+        real = np.arange(lengths.max()) < lengths[:, None]
+        padded = np.full(real.shape, self.pad_id, np.int64)
+        padded[real] = ids
+        inputs, mask = sent(np.stack([padded, real]), self.device)
         states = self.caught.states = {}
-        with suppress(_DeepEnough):
+        with suppress(_DeepEnough), sdpa_kernel(_ATTENTION) if inputs.is_cuda else nullcontext():
             output = self.model(
-                input_ids=ids, attention_mask=mask.long(), output_hidden_states=not self.hooks
+                input_ids=inputs, attention_mask=mask, output_hidden_states=not self.hooks
             )
             states = output.hidden_states
-        return {number: states[number][mask] for number in self.wanted}
+        kept = tuple(sent(np.array(real.nonzero()), self.device))
+        return {number: states[number][kept] for number in self.wanted}
 
 
 def float_backend(model: Any, layers: Collection[int], device: torch.device, bf16: bool) -> Backend:
@@ -186,13 +207,12 @@ def float_backend(model: Any, layers: Collection[int], device: torch.device, bf1
     if not UnpaddedBert.fits(model.config):
         return Padded(model, layers, device, dtype)
     needed = [_BertLayer(layer, device, dtype) for layer in model.encoder.layer[: max(layers)]]
-    # A copy, so that the weights' file is no longer mapped and counted as memory.
-    embeddings = deepcopy(model.embeddings).to(device)
-    return UnpaddedBert(embeddings, lambda x: x.to(dtype), needed, layers, device)
+    embeddings, epsilon = Embeddings.of(model, device), model.config.layer_norm_eps
+    return UnpaddedBert(embeddings, epsilon, lambda x: x.to(dtype), needed, layers)
 
 
 def int8_backend(
-    embeddings: Callable[[Tensor], Tensor],
+    embeddings: Embeddings,
     parts: Sequence[Parts],
     config: Mapping[str, Any],
     layers: Collection[int],
@@ -200,6 +220,4 @@ def int8_backend(
     middle, step = parts[0]["output"]
     shape = config["num_attention_heads"], config["layer_norm_eps"]
     needed = [Int8Layer(own, *shape) for own in parts[1 : max(layers) + 1]]
-    return UnpaddedBert(
-        embeddings, lambda x: (x - middle).div_(step), needed, layers, torch.device("cpu")
-    )
+    return UnpaddedBert(embeddings, shape[1], lambda x: (x - middle).div_(step), needed, layers)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from ..cores import allotted_cores
 from ..corpus.normal import NORMAL_FORM
 from ..errors import SemconcError
+from ..lists import Lists, word_lists
 from ..settings import Settings, flag
 from .files import ModelFiles, find_model
 from .rows import Rows, beside, fetch
@@ -173,9 +174,15 @@ class Encoder:
     def files(self) -> ModelFiles:
         return find_model(self.settings.model)
 
+    @property
+    def device(self) -> Any:
+        from .hardware import choose_device
+
+        return choose_device(self.settings.device)
+
     @cached_property
     def spec(self) -> VectorSpec:
-        from .hardware import choose_device, choose_precision
+        from .hardware import choose_precision
         from .prepared import shape_of
 
         settings, (depth, width) = self.settings, shape_of(self.files)
@@ -194,39 +201,35 @@ class Encoder:
             else None,
             context="sentence",
             normal_form=NORMAL_FORM if settings.normalize else None,
-            precision=choose_precision(
-                settings.precision, choose_device(settings.device), self.files.revision
-            ),
+            precision=choose_precision(settings.precision, self.device, self.files.revision),
             width=width,
         )
 
     @cached_property
     def _network(self) -> Any:
-        from .hardware import choose_device
         from .network import Network
 
-        device = choose_device(self.settings.device)
         return Network(
             self.files,
             self.spec.views,
             self.spec.width,
-            device,
+            self.device,
             self.spec.precision,
             reference_sentences(),
         )
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
-        vectors, pieces = self._network(reference_sentences(), True)
+        vectors, pieces = self._network(word_lists(reference_sentences()), True)
         return reference_moments(fetch(vectors[:, -1]), pieces)
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
-        vectors, pieces = self.on_device(sentences)
+        vectors, pieces = self.on_device(word_lists(sentences))
         return fetch(vectors), pieces
 
-    def on_device(self, sentences: Sequence[Sequence[str]]) -> tuple[Rows, np.ndarray]:
+    def on_device(self, sentences: Lists) -> tuple[Rows, np.ndarray]:
         """As a call, but a GPU keeps the vectors."""
-        if not sentences:
+        if not len(sentences):
             empty = np.zeros((0, len(self.spec.views), self.spec.width), np.float32)
             return empty, np.zeros(0, np.int64)
         with _LOADING:
@@ -243,10 +246,10 @@ class Encoder:
     @property
     def step(self) -> int:
         """Tokens for one call. Small arrays are used again, where large ones are fresh pages."""
-        from .hardware import choose_device
-
-        on_cpu = choose_device(self.settings.device).type == "cpu"
-        return min(_STEP_A_CORE * allotted_cores(), CHUNK) if on_cpu else CHUNK
+        if self.device.type == "cpu":
+            return min(_STEP_A_CORE * allotted_cores(), CHUNK)
+        with _LOADING:
+            return max(self._network.budget, CHUNK)
 
     def is_english_only(self) -> bool:
         """A vocabulary that has English words whole, and no room for other languages."""
@@ -287,7 +290,7 @@ class SharedEncoder:
     def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
         return self._encoder(sentences)
 
-    def on_device(self, sentences: Sequence[Sequence[str]]) -> tuple[Rows, np.ndarray]:
+    def on_device(self, sentences: Lists) -> tuple[Rows, np.ndarray]:
         return self._encoder.on_device(sentences)
 
 

@@ -21,8 +21,12 @@ own_gpu: torch.device | None = None
 # Revisions of the BERT models on which int8 was measured to be harmless: see docs/evaluation.md.
 INT8_VERIFIED = {"86b5e0934494bd15c9632b12f734a8a67f723594": "google-bert/bert-base-uncased"}
 _STARTING = Lock()
-# Bytes for the vectors and the batches of two chunks, with a large model.
-_ROOM_TO_SUM = 4 << 30
+# Pieces in a batch. On a CPU, larger batches fall out of the cache.
+_BUDGET = {"cpu": 768, "cuda": 16_384, "mps": 4096}
+# A file of the spool is one such batch.
+_LARGE_BUDGET = 98_304
+# Free bytes on a card for the vectors and batches of the chunks under way, with a large model.
+_ROOM_TO_SUM, _ROOM_FOR_LARGE = 6 << 30, 16 << 30
 
 
 def choose_device(device: str) -> torch.device:
@@ -59,9 +63,17 @@ def choose_precision(precision: str, device: torch.device, revision: str) -> str
     return "bf16" if native else "fp32"
 
 
+def _has_room(device: torch.device, size: int) -> bool:
+    return device.type == "cuda" and torch.cuda.mem_get_info(device)[0] > size
+
+
+def batch_budget(device: torch.device) -> int:
+    return _LARGE_BUDGET if _has_room(device, _ROOM_FOR_LARGE) else _BUDGET[device.type]
+
+
 def sums_on(device: torch.device) -> bool:
     """Whether vectors stay on the device until they are summed. A full card has better uses."""
-    return device.type == "cuda" and torch.cuda.mem_get_info(device)[0] > _ROOM_TO_SUM
+    return _has_room(device, _ROOM_TO_SUM)
 
 
 def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:

@@ -1,20 +1,19 @@
 """Sentences through a network, in batches, to a vector for each token."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from contextlib import nullcontext
+from threading import Lock
 
 import numpy as np
 import torch
 
-from .backends import float_backend
+from ..lists import Lists, firsts_of, ranges
+from .backends import Padded, float_backend
 from .files import ModelFiles
-from .hardware import keep_to_allotted_cores, run_streams, sums_on
-from .pieces import Window, batch_windows, cut_windows, range_means, split_pieces
+from .hardware import batch_budget, keep_to_allotted_cores, run_streams, sums_on
+from .pieces import batch_windows, range_means, split_pieces, windows_of
 from .prepared import load_int8
-from .rows import Rows, beside, combine, room_for
-
-# Pieces in a batch. On a CPU, larger batches fall out of the cache.
-_BUDGET = {"cpu": 768, "cuda": 16384, "mps": 4096}
+from .rows import Rows, beside, combine, fetch, room_for, sent
 
 
 class Network:
@@ -46,57 +45,55 @@ class Network:
         self.suffix = np.array(probe.ids[body[-1] + 1 :], np.int64)
         self.specials = len(self.prefix) + len(self.suffix)
         self.window = splitter.limit - self.specials
-        self.budget = _BUDGET[device.type]
+        self.budget = batch_budget(device)
         self.resident = sums_on(device)
+        # A GPU takes one batch at a time, so that only one's activations are in its memory.
+        self._turn = nullcontext() if device.type == "cpu" else Lock()
 
-    def __call__(
-        self, sentences: Sequence[Sequence[str]], normalize: bool
-    ) -> tuple[Rows, np.ndarray]:
+    def __call__(self, sentences: Lists, normalize: bool) -> tuple[Rows, np.ndarray]:
         """Vectors (tokens x views x width) and each token's number of pieces, 0 if unknown."""
-        pieces = split_pieces(self.tokenizer, sentences, normalize)
-        ends = pieces.sentence_ends.tolist()
-        windows = [
-            window
-            for start, end in zip([0, *ends], ends, strict=False)
-            for window in cut_windows(start, end, self.window)
-        ]
-        like = torch.empty(0, len(self.views), self.width, dtype=torch.float32, device=self.device)
-        states = room_for(len(pieces.ids), self._kept(like))
-        batches = list(batch_windows(windows, self.budget, self.specials))
-        run_streams(lambda batch: self._fill(states, pieces.ids, batch), batches, self.device)
+        pieces = split_pieces(self.tokenizer, sentences, normalize, self.device.type == "cuda")
+        windows = windows_of(pieces.sentence_sizes, self.window)
+        padded = isinstance(self.backend, Padded)
+        batches = list(batch_windows(windows, self.budget, self.specials, padded))
+        like = np.empty((0, len(self.views), self.width), np.float32)
+        with self._turn:
+            states = room_for(len(pieces.ids), sent(like, self.device) if self.resident else like)
+            run_streams(lambda batch: self._fill(states, pieces.ids, batch), batches, self.device)
 
         unknown = np.concatenate([[0], np.cumsum(pieces.ids == self.unknown_id)])
         last = np.where(unknown[pieces.last] > unknown[pieces.first], pieces.first, pieces.last)
         return combine(range_means(pieces.first, last, len(states)), states), last - pieces.first
 
-    def _kept(self, states: torch.Tensor) -> Rows:
-        return states if self.resident else states.cpu().numpy()
-
     @torch.inference_mode()
-    def _states(self, rows: list[np.ndarray], kept: np.ndarray) -> Rows:
-        """The views of the pieces `kept`, counted through all rows."""
-        layers = self.backend(rows)
-        states = torch.zeros(sum(map(len, rows)), len(self.views), self.width, device=self.device)
+    def _states(self, ids: np.ndarray, lengths: np.ndarray, kept: np.ndarray) -> Rows:
+        """The views of the pieces `kept`."""
+        layers = self.backend(ids, lengths)
+        states = torch.zeros(len(ids), len(self.views), self.width, device=self.device)
         for i, view in enumerate(self.views):
             for number in view:
                 states[:, i].add_(layers[number], alpha=1 / len(view))
-        states = self._kept(states)
-        return states[beside(states, kept)]
+        chosen = states[sent(kept, self.device)]
+        return chosen if self.resident else fetch(chosen)
 
-    def _fill(self, out: Rows, ids: np.ndarray, batch: list[Window]) -> None:
-        rows = [np.concatenate([self.prefix, ids[w.start : w.end], self.suffix]) for w in batch]
-        places = [np.arange(w.keep_start, w.keep_end) for w in batch]
-        starts = accumulate(map(len, rows), initial=len(self.prefix))
-        kept = [own + start - w.start for own, start, w in zip(places, starts, batch, strict=False)]
+    def _fill(self, out: Rows, ids: np.ndarray, batch: np.ndarray) -> None:
+        start, end, keep_start, keep_end = batch.T
+        sizes, counts = end - start, keep_end - keep_start
+        lengths = sizes + self.specials
+        bodies = firsts_of(lengths) + len(self.prefix)
+        read = np.empty(lengths.sum(), np.int64)
+        read[bodies[:, None] + np.arange(-len(self.prefix), 0)] = self.prefix
+        read[ranges(bodies, sizes)] = ids[ranges(start, sizes)]
+        read[(bodies + sizes)[:, None] + np.arange(len(self.suffix))] = self.suffix
         try:
-            states = self._states(rows, np.concatenate(kept))
+            states = self._states(read, lengths, ranges(bodies + keep_start - start, counts))
         except torch.OutOfMemoryError:
             states = None  # Out here, the error no longer holds the batch's tensors.
         if states is None:
             if len(batch) == 1:
                 raise MemoryError(f"One sentence does not fit on {self.device}. Use --device cpu.")
-            self.budget = min(self.budget, sum(map(len, rows)) // 2)
-            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+            self.budget = min(self.budget, len(read) // 2)
+            for half in np.array_split(batch, 2):
                 self._fill(out, ids, half)
             return
-        out[beside(out, np.concatenate(places))] = states
+        out[beside(out, ranges(keep_start, counts))] = states

@@ -1,14 +1,18 @@
 """Word pieces: which belong to each token, and how they are cut into windows and batches."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
-from ..corpus.normal import render
+from ..cores import allotted_cores
+from ..corpus.rendering import render
+from ..lists import Lists, firsts_of, ranges
 
 
 @dataclass(frozen=True)
@@ -30,13 +34,12 @@ class Pieces:
     """The pieces of some sentences, end to end. Token i overlaps pieces `first[i]:last[i]`."""
 
     ids: np.ndarray
-    sentence_ends: np.ndarray
+    sentence_sizes: np.ndarray
     first: np.ndarray
     last: np.ndarray
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     """The encoder reads pieces `start:end`, and the vectors of `keep_start:keep_end` are used."""
 
     start: int
@@ -45,31 +48,27 @@ class Window:
     keep_end: int
 
 
-def split_pieces(
-    tokenizer: Tokenizer, sentences: Sequence[Sequence[str]], normalize: bool
-) -> Pieces:
-    """Tokenise each sentence as a whole, and align pieces with tokens by their characters."""
-    ids, offsets, starts, ends, lengths = [], [], [], [], []
-    for words in sentences:
-        text, token_starts, token_ends = render(words, normalize)
-        # Not encode_batch: its thread pool does not survive the fork of nlp.pipe(n_process=2).
-        encoding = tokenizer.encode(text, add_special_tokens=False)
-        ids.append(encoding.ids)
-        offsets.append(list(chain.from_iterable(encoding.offsets)))
-        starts.append(token_starts)
-        ends.append(token_ends)
-        lengths.append(len(text) + 1)
-    base = np.cumsum(lengths) - lengths
+def _encodings(tokenizer: Tokenizer, texts: list[str], threads: bool) -> list[Encoding]:
+    if not threads:
+        return [tokenizer.encode(text, add_special_tokens=False) for text in texts]
+    os.environ.setdefault("RAYON_NUM_THREADS", str(allotted_cores()))
+    return tokenizer.encode_batch(texts, add_special_tokens=False)
 
-    def flat(rows: list[list[int]], shift: np.ndarray | int) -> np.ndarray:
-        shifts = np.repeat(np.broadcast_to(shift, len(rows)), [len(row) for row in rows])
-        return np.fromiter(chain.from_iterable(rows), np.int64) + shifts
 
-    spans = flat(offsets, base).reshape(-1, 2)
-    first = np.searchsorted(np.maximum.accumulate(spans[:, 1]), flat(starts, base), side="right")
-    last = np.searchsorted(np.maximum.accumulate(spans[:, 0]), flat(ends, base), side="left")
-    sentence_ends = np.cumsum([len(row) for row in ids])
-    return Pieces(flat(ids, 0), sentence_ends, first, np.maximum(first, last))
+def split_pieces(tokenizer: Tokenizer, sentences: Lists, normalize: bool, threads: bool) -> Pieces:
+    """Tokenise each sentence as a whole, and align pieces with tokens by their characters.
+
+    The tokenizer's own `threads` do not survive a fork, such as that of nlp.pipe(n_process=2).
+    """
+    texts, starts, ends = render(sentences, normalize)
+    encodings = _encodings(tokenizer, texts, threads)
+    sizes, widths = (np.fromiter(map(len, x), np.int64, len(x)) for x in (encodings, texts))
+    ids = np.fromiter(chain.from_iterable(x.ids for x in encodings), np.int64, sizes.sum())
+    pairs = chain.from_iterable(x.offsets for x in encodings)
+    spans = np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(ids)).reshape(-1, 2).T
+    spans = np.maximum.accumulate(spans + np.repeat(firsts_of(widths + 1), sizes), axis=1)
+    first, last = np.searchsorted(spans[1], starts, "right"), np.searchsorted(spans[0], ends)
+    return Pieces(ids, sizes, first, np.maximum(first, last))
 
 
 def cut_windows(start: int, end: int, size: int) -> Iterator[Window]:
@@ -84,20 +83,30 @@ def cut_windows(start: int, end: int, size: int) -> Iterator[Window]:
         keep_start = keep_end
 
 
-def batch_windows(windows: list[Window], budget: int, specials: int) -> Iterator[list[Window]]:
-    """Longest first, as many as fit in `budget` pieces even if padded to the longest."""
-    ordered = sorted(windows, key=lambda w: w.start - w.end)
-    start = 0
+def windows_of(sizes: np.ndarray, size: int) -> np.ndarray:
+    """A Window in each row, for sentences of these sizes. Few are too long for one."""
+    spans = np.column_stack([firsts_of(sizes), np.cumsum(sizes)])
+    cut = [x for span in spans[sizes > size].tolist() for x in cut_windows(span[0], span[1], size)]
+    return np.vstack([np.tile(spans[(sizes > 0) & (sizes <= size)], 2), *cut])
+
+
+def batch_windows(
+    windows: np.ndarray, budget: int, specials: int, padded: bool
+) -> Iterator[np.ndarray]:
+    """Longest first, as many as fit in `budget` pieces, if need be `padded` to the longest."""
+    ordered = windows[np.argsort(windows[:, 0] - windows[:, 1], kind="stable")]
+    sizes = ordered[:, 1] - ordered[:, 0] + specials
+    totals, start = np.cumsum(sizes), 0
     while start < len(ordered):
-        size = max(1, budget // (ordered[start].end - ordered[start].start + specials))
-        yield ordered[start : start + size]
-        start += size
+        stop = int(np.searchsorted(totals, totals[start] - sizes[start] + budget, "right"))
+        stop = max(start + 1, start + budget // sizes[start] if padded else stop)
+        yield ordered[start:stop]
+        start = stop
 
 
 def range_means(first: np.ndarray, last: np.ndarray, columns: int) -> csr_array:
     """A matrix whose row i averages rows `first[i]:last[i]` of what it multiplies."""
     counts = last - first
     pointers = np.concatenate([[0], np.cumsum(counts)])
-    indices = np.arange(pointers[-1]) + np.repeat(first - pointers[:-1], counts)
     weights = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
-    return csr_array((weights, indices, pointers), shape=(len(first), columns))
+    return csr_array((weights, ranges(first, counts), pointers), shape=(len(first), columns))

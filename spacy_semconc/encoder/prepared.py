@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,17 +15,17 @@ from huggingface_hub import constants
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from tokenizers import Tokenizer
-from torch import Tensor
-from torch.nn import functional as F
 
 from ..errors import SemconcError
 from . import int8
-from .backends import Backend, UnpaddedBert, embed, int8_backend
+from .attention import Groups
+from .backends import Backend, Embeddings, UnpaddedBert, int8_backend
 from .files import ModelFiles
 from .hardware import INT8_VERIFIED
 from .pieces import Splitter
 
 _ABOUT = "about"
+_CPU = torch.device("cpu")
 
 
 def shape_of(files: ModelFiles) -> tuple[int, int]:
@@ -46,16 +45,15 @@ def _calibrate(files: ModelFiles, texts: Sequence[str]) -> tuple[Splitter, Any, 
     splitter, model = load_model(files)
     if not UnpaddedBert.fits(model.config):
         raise SemconcError("int8 is for BERT, RoBERTa, XLM-R and CamemBERT. Use --precision float.")
-    rows = [np.array(splitter.tokenizer.encode(text).ids[: splitter.limit]) for text in texts]
+    rows = sorted((splitter.tokenizer.encode(x).ids[: splitter.limit] for x in texts), key=len)
+    groups = Groups(np.array([len(row) for row in rows]), _CPU)
     with torch.no_grad():
-        reference = embed(sorted(rows, key=len), model.embeddings, torch.device("cpu"))
-        return splitter, model, int8.quantize(model.encoder.layer, *reference)
+        x = torch.cat([model.embeddings(torch.tensor([row]))[0] for row in rows])
+        return splitter, model, int8.quantize(model.encoder.layer, x, groups)
 
 
 def _packed(splitter: Splitter, model: Any, parts: list[int8.Parts]) -> bytes:
-    own = model.embeddings
-    places = own.position_embeddings.weight + own.token_type_embeddings.weight[0]
-    parts[0]["embeddings"] = (own.word_embeddings.weight, places, *own.LayerNorm.parameters())
+    parts[0]["embeddings"] = Embeddings.of(model, _CPU)
     about = vars(splitter) | {"tokenizer": splitter.tokenizer.to_str()}
     text = json.dumps(about | {"config": model.config.to_dict()}).encode()
     tensors = {
@@ -75,12 +73,7 @@ def _unpacked(data: bytes, layers: Collection[int]) -> tuple[Splitter, Backend]:
     for key in sorted(tensors):
         number, name, _ = key.split()
         parts[int(number)][name] = (*parts[int(number)].get(name, ()), tensors[key])
-    words, places, weight, bias = parts[0]["embeddings"]
-
-    def embeddings(ids: Tensor) -> Tensor:
-        x = F.embedding(ids, words).add_(places[: ids.shape[1]])
-        return F.layer_norm(x, weight.shape, weight, bias, config["layer_norm_eps"])
-
+    embeddings = Embeddings(*parts[0]["embeddings"])
     splitter = Splitter(Tokenizer.from_str(about["tokenizer"]), about["unknown_id"], about["limit"])
     return splitter, int8_backend(embeddings, parts, config, layers)
 
@@ -104,7 +97,7 @@ def load_int8(
     texts = [*map(" ".join, reference), " ".join(chain(*reference[:8])), *reference[3][:6]]
     if files.revision not in INT8_VERIFIED:
         splitter, model, parts = _calibrate(files, texts)
-        embeddings = deepcopy(model.embeddings)
+        embeddings = Embeddings.of(model, _CPU)
         return splitter, int8_backend(embeddings, parts, model.config.to_dict(), layers)
     code = [Path(source).read_bytes() for source in (__file__, int8.__file__)]
     name = hashlib.sha256(repr((files.revision, texts, code)).encode()).hexdigest()[:24]

@@ -8,17 +8,35 @@ from scipy.sparse import csr_array
 Rows = Any
 
 
-def beside(rows: Rows, array: np.ndarray) -> Rows:
-    """`array`, where `rows` lie. The copy does not wait for the work that a GPU has queued."""
-    if isinstance(rows, np.ndarray):
-        return array
+def sent(array: np.ndarray, device: Any) -> Any:
+    """From pinned memory, the copy does not wait for the work that CUDA has queued."""
     import torch
 
-    return torch.tensor(array).to(rows.device, non_blocking=True)
+    if device.type != "cuda":
+        return torch.tensor(array, device=device)
+    kind = getattr(torch, array.dtype.name)
+    pinned = torch.empty(array.shape, dtype=kind, pin_memory=True)
+    pinned.numpy()[...] = array
+    return pinned.to(device, non_blocking=True)
+
+
+def beside(rows: Rows, array: np.ndarray) -> Rows:
+    """`array`, where `rows` lie."""
+    return array if isinstance(rows, np.ndarray) else sent(array, rows.device)
 
 
 def fetch(rows: Rows) -> np.ndarray:
-    return rows if isinstance(rows, np.ndarray) else rows.cpu().numpy()
+    """From CUDA into pinned memory, which is many times faster."""
+    if isinstance(rows, np.ndarray):
+        return rows
+    if not rows.is_cuda:
+        return rows.cpu().numpy()
+    import torch
+
+    found, copied = rows.to("cpu", non_blocking=True), torch.cuda.Event(blocking=True)
+    copied.record(torch.cuda.current_stream(rows.device))
+    copied.synchronize()
+    return found.numpy()
 
 
 def room_for(count: int, like: Rows) -> Rows:

@@ -180,6 +180,7 @@ class Reduction:
                     floor=floor,
                     shard=shard,
                     turn=turn,
+                    whole_files=self.encoder.device.type == "cuda",
                     mapper=self.workers.encoding,
                     progress=bar.update,
                 )

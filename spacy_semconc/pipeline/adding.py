@@ -109,12 +109,10 @@ def reduce_docs(
         table, rows = intake.add(to_batch(group, settings.unit))
         given = [sentence for document in group for sentence in document.sentences]
         with_uses = np.flatnonzero(lengths(table, "keys"))
-        table, sentences = table.take(with_uses), [given[row] for row in rows[with_uses]]
+        table, known = table.take(with_uses), [given[row].encoded for row in rows[with_uses]]
         for a, b in cut_rows(lengths(table), 2 * CHUNK):
             chunk, encoder = Chunk(table[a:b]), source and source.encoder
-            runs.add(
-                sum_chunk(chunk, encoder, specs[0], intake.units, sentences[a:b]), intake.units
-            )
+            runs.add(sum_chunk(chunk, encoder, specs[0], intake.units, known[a:b]), intake.units)
     spool = intake.close()
     if intake.already_added:
         warnings.warn(

@@ -1,7 +1,6 @@
 """The encoder pass: spooled sentences to sums, in chunks that any process can take."""
 
 import shutil
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -10,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..encoder.encoder import CHUNK, SentenceEncoder
+from ..lists import coded, ranges, strings
 from .atomic import link_tree
 from .blocks import BLOCKS, coarsen
 from .checkpoints import Mapper, completing, fingerprint, in_process
@@ -20,7 +19,7 @@ from .intake import Spool
 from .runs import Runs
 from .store import HASHES, VOCABULARY, Corpus, CorpusInfo, StoreSpec, count_documents
 from .summing import Chunk, sum_chunk
-from .text import address, cut_rows, lengths
+from .text import address, cut_rows, lengths, to_table
 
 # Each word keeps the vectors of about this many uses, for reports, if it has the fewest given.
 SAMPLE_USES = 32
@@ -74,21 +73,19 @@ def _tapered(spool: Spool, plan: list[_Part]) -> list[_Part]:
     return [*parts, last]
 
 
-def _chunks(spool: Spool, plan: Sequence[_Part], floor: int) -> Iterator[Chunk]:
+def _chunks(spool: Spool, tasks: Sequence[list[_Part]], floor: int) -> Iterator[Chunk]:
     counts = spool.frequencies
     counts = counts[counts >= (min(floor, _FEWEST_SAMPLED) if floor > 1 else _FEWEST_SAMPLED)]
     known, index = np.append(counts.to_numpy(), 1), counts.index.astype(object)
-    for number, own in groupby(plan, lambda part: part.file):
+    for number, own in groupby(tasks, lambda parts: parts[0].file):
         whole = spool.text.table(number, _COLUMNS)
         ordered = _by_length(whole)[0]
-        for rows in (ordered[part.start : part.stop] for part in own):
+        for parts in own:
+            rows = np.concatenate([ordered[part.start : part.stop] for part in parts])
             table = whole.take(rows)
-            sizes = lengths(table, "keys")
-            freq = known[
-                index.get_indexer(pd.Index(pc.list_flatten(table["keys"]).to_numpy(), object))
-            ]
-            places = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-            addresses = address(number, np.repeat(rows, sizes), places)
+            (keys, codes), sizes = coded(table["keys"]), lengths(table, "keys")
+            freq = known[index.get_indexer(pd.Index(strings(keys), object))][codes]
+            addresses = address(number, np.repeat(rows, sizes), ranges(0, sizes))
             drawn = pd.util.hash_array(addresses) % freq.astype(np.uint64) < SAMPLE_USES
             drawn &= freq >= max(floor, _FEWEST_SAMPLED)
             yield Chunk(table, freq >= floor, np.where(drawn, addresses.astype(np.int64), -1))
@@ -99,10 +96,8 @@ def finish(
 ) -> Corpus:
     """The corpus in `folder`. Of shards, the first has the text and what was counted in it."""
     if not len(runs):
-        empty = pa.table(
-            {"block": pa.array([], pa.uint64()), "keys": pa.array([], pa.list_(pa.string()))}
-        )
-        runs.add(sum_chunk(Chunk(empty), None, spec, spool.units, []), spool.units)
+        empty = to_table([]).append_column("block", pa.array([], pa.uint64()))
+        runs.add(sum_chunk(Chunk(empty), None, spec, spool.units), spool.units)
     counts = runs.merge_into(folder, spool.units)
     if shard[0] == 1:
         counts = spool.counts | counts
@@ -123,6 +118,7 @@ def reduce_spool(
     floor: int = 1,
     shard: tuple[int, int] = (1, 1),
     turn: int = 0,
+    whole_files: bool = False,
     mapper: Mapper = in_process,
     progress: Callable[[int], object] = lambda tokens: None,
 ) -> Corpus:
@@ -130,23 +126,26 @@ def reduce_spool(
 
     Words with under `floor` uses in the whole corpus keep their counts and no sums. `turn`
     numbers the corpora of a run, so that the small ones do not all fall to one shard.
+    With `whole_files` a task takes all chunks of a file, as is best for CUDA.
     """
     plan = _plan(spool)
     part = (shard[0] - 1 + turn) % shard[1]
     plan = plan[len(plan) * part // shard[1] : len(plan) * (part + 1) // shard[1]]
     plan = _tapered(spool, plan)
-    tokens, done = deque(x.tokens for x in plan), folder / "corpus"
-    saved = folder / f"runs-{fingerprint(plan)}"
-    if not done.exists():
+    done, saved = folder / "corpus", folder / f"runs-{fingerprint(plan)}"
+    if done.exists():
+        progress(sum(x.tokens for x in plan))
+    else:
         runs = Runs(saved)
-        progress(sum(tokens.popleft() for _ in plan[: len(runs)]))
-        chunks = _chunks(spool, plan[len(runs) :], floor)
-        for summed in mapper(sum_chunk, ((x, encoder, spec, spool.units) for x in chunks)):
-            runs.add(summed, spool.units)
-            progress(tokens.popleft())
+        progress(sum(x.tokens for x in plan[: len(runs)]))
+        groups = groupby(plan[len(runs) :], lambda x: x.file if whole_files else x)
+        tasks = [list(parts) for _, parts in groups]
+        arguments = ((x, encoder, spec, spool.units) for x in _chunks(spool, tasks, floor))
+        for summed, parts in zip(mapper(sum_chunk, arguments), tasks, strict=True):
+            runs.add(summed, spool.units, len(parts))
+            progress(sum(x.tokens for x in parts))
         with completing(done) as draft:
             info = finish(spool, runs, spec, draft, floor, shard).info
             (folder / _INFO).write_text(info.model_dump_json())
-    progress(sum(tokens))
     shutil.rmtree(saved, ignore_errors=True)
     return Corpus(done, CorpusInfo.model_validate_json((folder / _INFO).read_bytes()))

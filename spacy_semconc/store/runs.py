@@ -14,7 +14,7 @@ import pandas as pd
 from .checkpoints import completing
 from .sums import SAMPLES, Sums, merge_sums, write_sums
 
-# Runs of one size are merged once there are this many, so each sum is rewritten few times.
+# Runs of one rank are merged once there are this many, so each sum is rewritten few times.
 _FAN_IN = 16
 _COUNTS = "counts.json"
 
@@ -31,8 +31,12 @@ class Summed:
     counts: dict[str, int]
 
 
+def _rank(span: tuple[int, int]) -> int:
+    return len(np.base_repr(span[1] - span[0], _FAN_IN))
+
+
 class Runs:
-    """The folder `A-B` holds chunks A up to B. Their grouping depends on their number alone."""
+    """The folder `A-B` holds chunks A up to B. Their grouping does not depend on timing."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -53,9 +57,9 @@ class Runs:
     def _path(self, span: tuple[int, int]) -> Path:
         return self.folder / f"{span[0]}-{span[1]}"
 
-    def add(self, summed: Summed, units: int) -> None:
+    def add(self, summed: Summed, units: int, chunks: int = 1) -> None:
         self._compact(units)
-        span = (len(self), len(self) + 1)
+        span = (len(self), len(self) + chunks)
         with completing(self._path(span)) as draft:
             for (words, cells, rows), name in [(summed.sums, "."), (summed.samples, SAMPLES)]:
                 write_sums(draft / name, words, cells, rows, [rows])
@@ -63,7 +67,7 @@ class Runs:
         self._spans.append(span)
 
     def _compact(self, units: int) -> None:
-        while len(last := self._spans[-_FAN_IN:]) == _FAN_IN and len({b - a for a, b in last}) == 1:
+        while len(last := self._spans[-_FAN_IN:]) == _FAN_IN and len(set(map(_rank, last))) == 1:
             span = (last[0][0], last[-1][1])
             with completing(self._path(span)) as draft:
                 counts = self._merge(last, draft, units)

@@ -1,23 +1,27 @@
 """One chunk of sentences to the vectors of its uses, and to their sums."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..corpus.documents import Sentence
-from ..encoder.encoder import CHUNK, SentenceEncoder, chunked
+from ..encoder.encoder import CHUNK, SentenceEncoder
 from ..encoder.pieces import range_means
 from ..encoder.rows import Rows, beside, combine, fetch, room_for
+from ..lists import Lists, coded, firsts_of, sizes_of, strings
 from ..vmf import unit_vectors
 from .blocks import coarsen
 from .runs import Arrays, Summed
 from .store import StoreSpec
 from .sums import SAMPLE_SCALE, add_rows, gather_cells
-from .text import lengths, to_sentences
+from .text import cut_rows, lengths, to_table
+
+# For each sentence, what an encoder has returned for it already. Empty if there is nothing.
+Known = Sequence[tuple[np.ndarray, np.ndarray] | None]
 
 
 def encode_uses(
@@ -27,48 +31,49 @@ def encode_uses(
 
     A use of several tokens is their mean, and has 0 pieces if one of them is masked.
     """
-    vectors, of_uses, of_tokens = _uses_on_device(sentences, encoder)
+    known = [sentence.encoded for sentence in sentences]
+    vectors, of_uses, of_tokens = _uses_on_device(to_table(sentences), encoder, known)
     return fetch(vectors), of_uses, of_tokens
 
 
+def _tokens(table: pa.Table, column: str) -> np.ndarray:
+    """The uses' `starts` or `ends`, counted through all sentences."""
+    firsts = np.repeat(firsts_of(lengths(table)), lengths(table, column))
+    return firsts + pc.list_flatten(table[column]).to_numpy()
+
+
+def _encode(words: Lists, encoder: SentenceEncoder | None, known: Known) -> tuple[Rows, np.ndarray]:
+    if not known and hasattr(encoder, "on_device"):
+        return encoder.on_device(words)  # type: ignore[union-attr]
+    known = known or [None] * len(words)
+    todo = words.filter([x is None for x in known])
+    fresh = encoder(todo.to_pylist()) if encoder and len(todo) else ()
+    parts = zip(*(np.split(x, firsts_of(sizes_of(todo))[1:]) for x in fresh), strict=True)
+    vectors, pieces = map(np.concatenate, zip(*(x or next(parts) for x in known), strict=True))
+    return vectors, pieces
+
+
 def _uses_on_device(
-    sentences: Sequence[Sentence], encoder: SentenceEncoder | None
+    table: pa.Table, encoder: SentenceEncoder | None, known: Known
 ) -> tuple[Rows, np.ndarray, np.ndarray]:
     # Vectors that came with some sentences are in memory, and the others' must join them there.
-    fresh = all(s.encoded is None for s in sentences)
-    encode = getattr(encoder, "on_device", encoder) if fresh else encoder
-    counts: list[list[np.ndarray]] = []
-    end = 0
-    for part in chunked(sentences, getattr(encoder, "step", CHUNK)):
-        vectors, *pieces = _encode_part(part, encode)
+    known = known if any(known) else ()
+    counts: list[tuple[np.ndarray, np.ndarray]] = []
+    count, end = lengths(table, "ends").sum(), 0
+    for a, b in cut_rows(lengths(table), CHUNK if known else getattr(encoder, "step", CHUNK)):
+        vectors, pieces = _encode(table["words"][a:b], encoder, known[a:b])
+        starts, ends = (_tokens(table[a:b], column) for column in ("starts", "ends"))
+        means = range_means(starts, ends, len(pieces))
+        vectors = combine(means, vectors)
         if not counts:
-            uses = room_for(sum(len(s.keys) for s in sentences), vectors)
-        uses[end : (end := end + len(vectors))] = vectors
-        counts.append(pieces)
+            uses = vectors if b == len(table) else room_for(count, vectors)
+        if uses is not vectors:
+            uses[end : (end := end + len(vectors))] = vectors
+        masked = means @ (pieces == 0).astype(np.float32) > 0
+        total = np.concatenate([[0], np.cumsum(pieces)])
+        counts.append((np.where(masked, 0, total[ends] - total[starts]), pieces))
     of_uses, of_tokens = map(np.concatenate, zip(*counts, strict=True))
     return uses, of_uses, of_tokens
-
-
-def _encode_part(
-    sentences: Sequence[Sentence], encode: Callable[..., tuple[Rows, np.ndarray]] | None
-) -> tuple[Rows, np.ndarray, np.ndarray]:
-    todo = [s.words for s in sentences if s.encoded is None]
-    fresh = encode(todo) if encode and todo else None
-    if fresh and len(todo) == len(sentences):
-        vectors, pieces = fresh
-    else:
-        cuts = np.cumsum([len(words) for words in todo], dtype=np.int64)[:-1]
-        parts = zip(*(np.split(array, cuts) for array in fresh or ()), strict=True)
-        encoded = [s.encoded or next(parts) for s in sentences]
-        vectors, pieces = (np.concatenate(column) for column in zip(*encoded, strict=True))
-    sizes = np.array([len(s.words) for s in sentences], np.int64)
-    base = np.repeat(np.cumsum(sizes) - sizes, np.array([len(s.keys) for s in sentences], np.int64))
-    starts = base + np.fromiter(chain.from_iterable(s.starts for s in sentences), np.int64)
-    ends = base + np.fromiter(chain.from_iterable(s.ends for s in sentences), np.int64)
-    means = range_means(starts, ends, len(pieces))
-    masked = means @ (pieces == 0).astype(np.float32) > 0
-    total = np.concatenate([[0], np.cumsum(pieces)])
-    return combine(means, vectors), np.where(masked, 0, total[ends] - total[starts]), pieces
 
 
 @dataclass(frozen=True)
@@ -80,56 +85,62 @@ class Chunk:
     sampled: np.ndarray | int = -1
 
 
-def _cells(
-    uses: pd.DataFrame, words: pd.DataFrame, blocks: np.ndarray
+def _words(
+    keys: pa.Array, codes: np.ndarray, **counts: np.ndarray
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    rows = {"word": words.index.get_indexer(uses["word"]), "block": blocks, "n": 1}
-    return gather_cells(pd.DataFrame(rows))
+    """The counts of the words that these uses have, in order, and each use's row there."""
+    met = np.flatnonzero(np.bincount(codes))
+    met = met[pc.sort_indices(keys.take(met)).to_numpy()]
+    rows = np.empty(len(keys), np.int64)
+    rows[met] = np.arange(len(met))
+    columns = {"freq": codes} | {name: codes[holds] for name, holds in counts.items()}
+    sums = {name: np.bincount(x, minlength=len(keys))[met] for name, x in columns.items()}
+    return pd.DataFrame(sums, pd.Index(keys.take(met).to_pandas(), str, name="word")), rows[codes]
 
 
-def _samples(uses: pd.DataFrame, vectors: Rows) -> Arrays:
+def _cells(rows: np.ndarray, blocks: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+    return gather_cells(pd.DataFrame({"word": rows, "block": blocks, "n": 1}))
+
+
+def _samples(keys: pa.Array, uses: pd.DataFrame, vectors: Rows) -> Arrays:
     """A cell for each use, with its address for a block."""
-    words = uses.assign(freq=1).groupby("word", sort=True)[["freq"]].sum()
-    cells, into = _cells(uses, words, uses["address"].to_numpy(np.uint64))
-    rows = vectors[beside(vectors, uses.index.to_numpy()[np.argsort(into)]), :1]
-    return words, cells, np.rint(fetch(rows) * SAMPLE_SCALE).astype(np.int8)
+    words, rows = _words(keys, uses["code"].to_numpy())
+    cells, into = _cells(rows, uses["address"].to_numpy(np.uint64))
+    chosen = vectors[beside(vectors, uses.index.to_numpy()[np.argsort(into)]), :1]
+    return words, cells, fetch((chosen * SAMPLE_SCALE).round()).astype(np.int8)
 
 
 def sum_chunk(
-    chunk: Chunk,
-    encoder: SentenceEncoder | None,
-    spec: StoreSpec,
-    units: int,
-    sentences: Sequence[Sentence] | None = None,
+    chunk: Chunk, encoder: SentenceEncoder | None, spec: StoreSpec, units: int, known: Known = ()
 ) -> Summed:
-    """`sentences` are the chunk's, if they are at hand: they may have their vectors already."""
-    sentences = to_sentences(chunk.table) if sentences is None else sentences
+    table = chunk.table
     vectors = np.zeros((0, len(spec.vectors.views), spec.vectors.width), np.float32)
     pieces = token_pieces = np.zeros(0, int)
-    if sentences:
-        vectors, pieces, token_pieces = _uses_on_device(sentences, encoder)
+    if len(table):
+        vectors, pieces, token_pieces = _uses_on_device(table, encoder, known)
     unit_vectors(vectors)
-    written = [s.words[i] for s in sentences for i in s.starts]
+    (keys, codes), (distinct, written) = coded(table["keys"]), coded(table["words"])
+    forms, written = strings(distinct), written[_tokens(table, "starts")]
     uses = pd.DataFrame(
         {
-            "word": pd.Series([key for s in sentences for key in s.keys], dtype=str),
-            "block": np.repeat(chunk.table["block"].to_numpy(), lengths(chunk.table, "keys")),
-            "capitalized": np.array([word[:1].isupper() for word in written], np.int64),
+            "code": codes,
+            "block": np.repeat(table["block"].to_numpy(), lengths(table, "keys")),
+            "capitalized": np.array([form[:1].isupper() for form in forms], bool)[written],
             "summed": chunk.summed,
             "address": chunk.sampled,
         }
     )
     counted = pieces > 0
     if spec.simple_words:
-        counted = (pieces == 1) & np.array([word.isalpha() for word in written], bool)
+        counted = (pieces == 1) & np.array([form.isalpha() for form in forms], bool)[written]
     counts = {
         "unknown_tokens": int((token_pieces == 0).sum()),
         "uses": int(counted.sum()),
         "uses_left_out": int((~counted).sum()),
     }
     uses = uses[counted]
-    words = uses.assign(freq=1).groupby("word", sort=True)[["freq", "capitalized"]].sum()
-    summed = uses[uses["summed"]]
-    cells, into = _cells(summed, words, coarsen(summed["block"].to_numpy(), units))
-    sums = add_rows(into, vectors, len(cells), summed.index.to_numpy())
-    return Summed((words, cells, sums), _samples(uses[uses["address"] >= 0], vectors), counts)
+    words, rows = _words(keys, uses["code"].to_numpy(), capitalized=uses["capitalized"].to_numpy())
+    summed = uses["summed"].to_numpy()
+    cells, into = _cells(rows[summed], coarsen(uses["block"].to_numpy()[summed], units))
+    sums = add_rows(into, vectors, len(cells), uses.index.to_numpy()[summed])
+    return Summed((words, cells, sums), _samples(keys, uses[uses["address"] >= 0], vectors), counts)

@@ -1,6 +1,6 @@
 """Sums of unit vectors for each word and block, on disk, and the one way of merging them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from ..cores import in_threads
 from ..encoder.rows import Rows, combine, fetch
 from .blocks import FEW_UNITS, coarsen
 from .reading import map_array, read_table
 
-# Cells in memory at a time while merging: 50 MB for two views of bert-base.
-_SLICE = 8192
+# Cells that a thread merges at a time: 25 MB for two views of bert-base.
+_SLICE = 4096
 # Single uses' unit vectors lie in a folder of this name, as whole numbers on this scale.
 SAMPLES = "samples"
 SAMPLE_SCALE = 127
@@ -142,20 +143,20 @@ def merge_sums(parts: Sequence[Sums], folder: Path, units: int | None) -> Sums:
     places = np.split(into, np.cumsum([len(part) for part in renamed])[:-1])
     like = np.array(parts[0].vectors()[:0])
 
-    def slices() -> Iterator[np.ndarray]:
-        owners = cells["word"].to_numpy()
-        cuts = [*np.unique(owners[::_SLICE]), len(words)]
-        for bounds in pairwise(cuts):
-            start, stop = np.searchsorted(owners, bounds)
-            total = np.zeros((stop - start, *like.shape[1:]), like.dtype)
-            for part, table, place in zip(parts, renamed, places, strict=True):
-                span = slice(*np.searchsorted(table["word"].to_numpy(), bounds))
-                rows, inverse = np.unique(place[span], return_inverse=True)
-                vectors = part.vectors()[span]
-                if len(rows) == len(inverse):
-                    total[place[span] - start] += vectors
-                else:
-                    total[rows - start] += add_rows(inverse, vectors, len(rows))
-            yield total
+    owners, *owned = (table["word"].to_numpy() for table in (cells, *renamed))
 
-    return write_sums(folder, words, cells, like, slices())
+    def added(*bounds: int) -> np.ndarray:
+        start, stop = np.searchsorted(owners, bounds)
+        total = np.zeros((stop - start, *like.shape[1:]), like.dtype)
+        for part, own, place in zip(parts, owned, places, strict=True):
+            span = slice(*np.searchsorted(own, bounds))
+            rows, inverse = np.unique(place[span], return_inverse=True)
+            vectors = part.vectors()[span]
+            if len(rows) == len(inverse):
+                total[place[span] - start] += vectors
+            else:
+                total[rows - start] += add_rows(inverse, vectors, len(rows))
+        return total
+
+    slices = in_threads(added, pairwise([*np.unique(owners[::_SLICE]), len(words)]))
+    return write_sums(folder, words, cells, like, slices)

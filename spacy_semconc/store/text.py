@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from ..cores import on_all_cores
 from ..corpus.documents import Sentence
 from ..corpus.tokens import ANALYSIS
+from ..lists import firsts_of, sizes_of
 from .blocks import BLOCKS, coarsen, digest
 from .checkpoints import fingerprint
 from .reading import read_table
@@ -66,7 +67,7 @@ def _lists(column: pa.ChunkedArray) -> list:
     if column.null_count:
         return [None] * len(column) if column.null_count == len(column) else column.to_pylist()
     items = pc.list_flatten(column).to_numpy().tolist()
-    ends = np.cumsum(pc.list_value_length(column).to_numpy()).tolist()
+    ends = np.cumsum(sizes_of(column)).tolist()
     return [items[a:b] for a, b in pairwise([0, *ends])]
 
 
@@ -76,12 +77,12 @@ def to_sentences(table: pa.Table) -> list[Sentence]:
 
 
 def lengths(table: pa.Table, column: str = "words") -> np.ndarray:
-    return pc.list_value_length(table[column]).to_numpy().astype(np.int64)
+    return sizes_of(table[column])
 
 
 def cut_rows(sizes: np.ndarray, most: int) -> list[tuple[int, int]]:
     """Runs of rows whose sizes add up to about `most`."""
-    firsts = np.unique((np.cumsum(sizes) - sizes) // most, return_index=True)[1]
+    firsts = np.unique(firsts_of(sizes) // most, return_index=True)[1]
     return list(pairwise([*firsts.tolist(), len(sizes)]))
 
 

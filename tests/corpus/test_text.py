@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 
 from spacy_semconc.corpus.documents import lay_out, word_key
-from spacy_semconc.corpus.normal import normal_form, render, tidy
+from spacy_semconc.corpus.normal import normal_form, tidy
+from spacy_semconc.corpus.rendering import render
+from spacy_semconc.lists import word_lists
 
 nlp = spacy.blank("en")
 
@@ -21,8 +23,12 @@ NATURAL = [
 ]
 
 
+def joined(*rows, normalize=True):
+    return render(word_lists(rows), normalize)[0]
+
+
 def sentences(text):
-    return [render(words, True)[0] for words in lay_out(nlp(text)).sentences()]
+    return joined(*lay_out(nlp(text)).sentences())
 
 
 @pytest.mark.parametrize("text", NATURAL)
@@ -33,12 +39,12 @@ def test_a_text_and_its_tokenised_copy_read_as_the_text(text):
 
 
 def test_other_languages_are_joined_as_they_are_written():
-    assert render(["L'", "homme", "qu'", "il", "voit"], True)[0] == "L'homme qu'il voit"
-    assert render(["猫", "が", "寝る", "。"], True)[0] == "猫が寝る。"
+    assert joined(["L'", "homme", "qu'", "il", "voit"]) == ["L'homme qu'il voit"]
+    assert joined(["猫", "が", "寝る", "。"]) == ["猫が寝る。"]
 
 
 def test_the_paper_form_only_joins_with_spaces():
-    assert render(["Do", "n’t", "ſay", "."], False)[0] == "Do n’t ſay ."
+    assert joined(["Do", "n’t", "ſay", "."], normalize=False) == ["Do n’t ſay ."]
 
 
 @pytest.mark.parametrize(
@@ -55,9 +61,14 @@ def test_accents_and_apostrophes_share_a_key():
     assert word_key("1999") is None
 
 
-@given(st.lists(st.text(min_size=1).filter(normal_form) | st.sampled_from("\"'-.,($"), min_size=1))
-def test_offsets_point_at_each_token(words):
-    text, starts, ends = render(words, True)
+TOKENS = st.text(min_size=1).filter(normal_form) | st.sampled_from([*"\"'-.,($m", "gon", "na"])
+
+
+@given(st.lists(st.lists(TOKENS)))
+def test_offsets_point_at_each_token_and_no_sentence_changes_another(rows):
+    texts, starts, ends = render(word_lists(rows), True)
+    assert texts == [joined(row)[0] for row in rows]
+    text, words = "\n".join(texts), [word for row in rows for word in row]
     assert [text[a:b] for a, b in zip(starts, ends, strict=True)] == list(map(normal_form, words))
     assert all(end <= start for end, start in zip(ends, starts[1:], strict=False))
 

@@ -1,7 +1,9 @@
 import os
 import pickle
 import shutil
+from itertools import pairwise
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ from spacy_semconc import SemconcError
 from spacy_semconc.encoder import backends, hardware, int8, loading
 from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
-from spacy_semconc.encoder.pieces import Window, batch_windows, cut_windows
+from spacy_semconc.encoder.pieces import batch_windows, cut_windows, windows_of
 from spacy_semconc.settings import Settings
 from spacy_semconc.vmf import unit_vectors
 
@@ -114,10 +116,10 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_batches(toy):
     network = model._network
     backend = network.backend
 
-    def cramped(rows):
-        if len(rows) > 1:
+    def cramped(ids, lengths):
+        if len(lengths) > 1:
             raise torch.OutOfMemoryError
-        return backend(rows)
+        return backend(ids, lengths)
 
     network.backend = cramped
     np.testing.assert_allclose(model(SENTENCES)[0][:, 0], expected(toy(), [4]), atol=1e-4)
@@ -125,20 +127,21 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_batches(toy):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("kind", ["bert", "electra"])
-def test_cuda_agrees(toy, kind):
-    vectors, _ = encoder(toy(kind), device="cuda")(SENTENCES)
-    np.testing.assert_allclose(vectors[:, 0], expected(toy(kind), [4]), atol=1e-3)
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-4), ("bf16", 0.2)])
+def test_cuda_agrees(toy, kind, precision, error):
+    vectors, _ = encoder(toy(kind), device="cuda", precision=precision)(SENTENCES)
+    np.testing.assert_allclose(vectors[:, 0], expected(toy(kind), [4]), atol=error)
 
 
 @pytest.mark.parametrize("kind", ["bert", "electra"])
-def test_no_layer_runs_past_the_last_one_needed(toy, kind):
+def test_no_layer_runs_past_the_last_one_needed(toy, kind, monkeypatch):
     shallow = encoder(toy(kind), layer=2)
     shallow(SENTENCES)
-    calls = []
-    with torch.nn.modules.module.register_module_forward_hook(lambda m, *_: calls.append(type(m))):
-        shallow(SENTENCES[:1])
-    assert calls.count(torch.nn.LayerNorm) == 1 + 2 * 2
+    norm = Mock(wraps=torch.nn.functional.layer_norm)
+    monkeypatch.setattr(torch.nn.functional, "layer_norm", norm)
+    shallow(SENTENCES[:1])
+    assert norm.call_count == 1 + 2 * 2
 
 
 @pytest.mark.parametrize("kind", KINDS[:3])
@@ -169,13 +172,16 @@ def test_windows_keep_each_piece_once_with_context(length, size):
         assert w.end == 7 + length or w.end - w.keep_end >= size // 8
 
 
-@given(st.lists(st.integers(1, 150)))
-def test_batches_are_sorted_and_within_the_budget(lengths):
-    batches = [
-        [w.end for w in b] for b in batch_windows([Window(0, n, 0, n) for n in lengths], 128, 2)
-    ]
+@given(st.lists(st.integers(1, 150)), st.booleans())
+def test_batches_are_sorted_and_as_full_as_the_budget_allows(lengths, padded):
+    def pieces(sizes):
+        return len(sizes) * (sizes[0] + 2) if padded else sum(sizes) + 2 * len(sizes)
+
+    windows = windows_of(np.array(lengths, int), 150)
+    batches = [list(b[:, 1] - b[:, 0]) for b in batch_windows(windows, 128, 2, padded)]
     assert [n for batch in batches for n in batch] == sorted(lengths, reverse=True)
-    assert all(len(batch) == 1 or len(batch) * (batch[0] + 2) <= 128 for batch in batches)
+    assert all(len(batch) == 1 or pieces(batch) <= 128 for batch in batches)
+    assert all(pieces([*batch, after[0]]) > 128 for batch, after in pairwise(batches))
 
 
 @pytest.mark.parametrize("kind", KINDS[:3])

@@ -2,6 +2,7 @@ import json
 import shutil
 import tempfile
 from collections import Counter, defaultdict
+from itertools import islice, starmap
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,7 @@ def documents(count, length=3):
     return found
 
 
-def reduce(found, folder, floor=1, **options):
+def reduce(found, folder, floor=1, how=None, **options):
     known = {tuple(s.words): s.encoded for document in found for s in document.sentences}
 
     def encoder(sentences):
@@ -60,17 +61,27 @@ def reduce(found, folder, floor=1, **options):
     intake = Intake(folder / "spool", Settings(**options))
     for document in found:
         intake.add(to_batch([document], options.get("unit")))
-    return reducer.reduce_spool(intake.close(), SPEC, encoder, folder, floor=floor)
+    return reducer.reduce_spool(intake.close(), SPEC, encoder, folder, floor=floor, **how or {})
 
 
-def test_many_small_chunks_give_the_plain_sums(tmp_path, monkeypatch):
+def stopping(task, items):
+    yield from starmap(task, islice(items, 5))
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("whole_files", [False, True])
+def test_many_small_chunks_give_the_plain_sums(tmp_path, monkeypatch, whole_files):
+    """Also if the run began on a machine whose tasks have the other size."""
     monkeypatch.setattr(reducer, "CHUNK", 7)
     monkeypatch.setattr(runs, "_FAN_IN", 3)
     monkeypatch.setattr(text, "_FILE_TOKENS", 20)
     monkeypatch.setattr(text, "_SORTED_TOKENS", 60)
     monkeypatch.setattr(sums, "_SLICE", 5)
     found = documents(12, 5)
-    corpus = reduce(found, tmp_path / "c")
+    with pytest.raises(KeyboardInterrupt):
+        reduce(found, tmp_path, how={"whole_files": not whole_files, "mapper": stopping})
+    shutil.rmtree(tmp_path / "spool")
+    corpus = reduce(found, tmp_path, how={"whole_files": whole_files})
     uses, holders = defaultdict(list), defaultdict(set)
     for document in found:
         for s in document.sentences:
