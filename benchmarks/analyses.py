@@ -35,13 +35,13 @@ agg.timeline()""",
 nlp = spacy.load("en_core_web_sm")
 nlp.add_pipe("semconc_deverbal")
 agg = nlp.add_pipe("semconc_aggregator")
-agg.add((nlp.make_doc(json.loads(line)["text"]) for line in open("corpus.jsonl")), corpus="all")
+agg.add("corpus.jsonl", corpus="all", vectors=False)
 agg.grammaticalize()""",
     "difficulty": """
 nlp = spacy.load("en_core_web_sm")
 nlp.add_pipe("semconc_vectors", config={"layer": 1})
 agg = nlp.add_pipe("semconc_aggregator")
-agg.add("corpus.jsonl", corpus="all")
+agg.add("corpus.jsonl", corpus="all", vectors=False)
 agg.difficulty("responses.csv")""",
 }
 OPTIONS = {

@@ -31,11 +31,13 @@ _LONG = 2000
 _UNBROKEN = re.compile(rf"(?<!\S)\S{{{_LONG},}}")
 _EXTRAS = {"ja": ' For Japanese: python -m pip install "spacy-semconc[ja]".'}
 # The components that make lemmas, parts of speech and the parse, and those that add nothing.
-_USUAL = (
-    *("tok2vec", "transformer", "curated_transformer", "tagger", "morphologizer", "parser"),
-    *("senter", "sentencizer", "attribute_ruler", "lemmatizer", "trainable_lemmatizer"),
+_USED = (
+    *("tok2vec", "tagger", "morphologizer", "parser", "senter", "sentencizer"),
+    *("attribute_ruler", "lemmatizer", "trainable_lemmatizer"),
 )
 _UNUSED = ("ner", "entity_ruler", "entity_linker", "span_ruler", "spancat", "textcat")
+LIGHT = _USED + _UNUSED
+_USUAL = (*LIGHT, "transformer", "curated_transformer")
 
 
 @lru_cache(maxsize=2)
@@ -114,7 +116,7 @@ class Reader:
         nlp = self.nlp
         factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
         # A component that is not spaCy's usual, such as merge_entities, may need any other.
-        usual = all(x.startswith("semconc_") or x in _USUAL + _UNUSED for x in factories.values())
+        usual = all(x.startswith("semconc_") or x in _USUAL for x in factories.values())
         skipped = skipped if usual else ()
         off = [k for k, v in factories.items() if v.startswith("semconc_") or v in skipped]
         return [name for name in factories if name not in off], off
@@ -185,7 +187,7 @@ class Reader:
         doc.user_data.update(record.meta)
         return doc
 
-    def docs(self, records: Iterable[Record]) -> Iterator["Doc"]:
+    def docs(self, records: Iterable[Record], annotate: bool = True) -> Iterator["Doc"]:
         """A Doc for each document, with its id and metadata in `user_data`."""
         from spacy.tokens import Doc
 
@@ -193,8 +195,9 @@ class Reader:
         parts: list[Doc] = []
         for needed, run in groupby(records, self._needs_pipeline):
             ahead, behind = tee(run)
-            docs = map(self._doc, ahead)
-            for doc, record in zip(self.annotate(docs) if needed else docs, behind, strict=True):
+            docs: Iterator[Doc] = map(self._doc, ahead)
+            docs = self.annotate(docs) if needed and annotate else docs
+            for doc, record in zip(docs, behind, strict=True):
                 meta = doc.user_data
                 parts += _unredacted(doc) if record.redacted else [doc]
                 if not record.more:
@@ -222,8 +225,8 @@ class Reader:
                     document.sentences = whole
                 yield document
 
-    def open(self, corpus: str | Path) -> Iterator["Doc"]:
-        return self.docs(Source(corpus, self.settings))
+    def open(self, corpus: str | Path, annotate: bool = True) -> Iterator["Doc"]:
+        return self.docs(Source(corpus, self.settings), annotate)
 
 
 def _is_redacted(words: Sequence[str]) -> bool:

@@ -37,11 +37,11 @@ def vectors_component(nlp: Language) -> Vectors | UpstreamVectors | None:
     return next((pipe for _, pipe in nlp.components if isinstance(pipe, kinds)), None)
 
 
-def _stream(docs: Docs, nlp: Language, settings: Settings) -> Iterator[Doc]:
+def _stream(docs: Docs, nlp: Language, settings: Settings, encode: bool) -> Iterator[Doc]:
     if isinstance(docs, str | Path):
         if len(str(docs)) > 1000 or "\n" in str(docs):
             raise SemconcError("A string is taken as a path. For text, pass nlp.pipe([text]).")
-        docs = Reader(settings, nlp).open(docs)
+        docs = Reader(settings, nlp).open(docs, annotate=encode or "lemma" in settings.key)
     elif isinstance(docs, DocBin):
         docs = docs.get_docs(nlp.vocab)
     for doc in [docs] if isinstance(docs, Doc) else docs:
@@ -53,9 +53,11 @@ def _stream(docs: Docs, nlp: Language, settings: Settings) -> Iterator[Doc]:
         yield doc
 
 
-def _prepare(doc: Doc, source: Any, key: str, default_id: str) -> tuple[Document, VectorSpec]:
+def _prepare(
+    doc: Doc, source: Any, key: str, default_id: str, encode: bool
+) -> tuple[Document, VectorSpec]:
     """The document, with the vectors that the Doc has, and what its vectors are or will be."""
-    stored = stored_vectors(doc)
+    stored = stored_vectors(doc) if encode else None
     if stored is None and isinstance(source, UpstreamVectors):
         stored = stored_vectors(source.encode(doc.copy()))
     if stored is None and source is None:
@@ -77,7 +79,7 @@ def _prepare(doc: Doc, source: Any, key: str, default_id: str) -> tuple[Document
 
 
 class _TextOnly:
-    """In a pipeline that tags deverbal prepositions and has no vectors, their source."""
+    """The source of vectors where none are wanted, or where a pipeline only tags prepositions."""
 
     encoder = NoEncoder()
 
@@ -88,17 +90,24 @@ def _source(nlp: Language) -> Any:
 
 
 def reduce_docs(
-    docs: Docs, name: str, nlp: Language, settings: Settings, store: Store | None, folder: Path
+    docs: Docs,
+    name: str,
+    nlp: Language,
+    settings: Settings,
+    store: Store | None,
+    folder: Path,
+    encode: bool,
 ) -> tuple[StoreSpec, Corpus] | None:
     """What `docs` add to the corpus `name` of `store`: None if it has them all already."""
     earlier = store.corpora.get(name) if store else None
     first = earlier.info.counts["documents_read"] if earlier else 0
-    source, specs = _source(nlp), [store.spec] if store else []
+    source: Any = _source(nlp) if encode else _TextOnly()
+    specs = [store.spec] if store else []
 
     def documents() -> Iterator[Document]:
         checked = None
-        for number, doc in enumerate(_stream(docs, nlp, settings), first + 1):
-            document, vectors = _prepare(doc, source, settings.key, f"{name}:{number}")
+        for number, doc in enumerate(_stream(docs, nlp, settings, encode), first + 1):
+            document, vectors = _prepare(doc, source, settings.key, f"{name}:{number}", encode)
             if vectors != checked:
                 specs.append(StoreSpec.of(checked := vectors, settings))
                 specs[0].require_same(specs[-1], f"What was added before and {document.id}")

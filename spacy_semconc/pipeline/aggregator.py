@@ -47,16 +47,17 @@ class Aggregator(Component):
     def corpora(self) -> list[str]:
         return list(self._state.corpora)
 
-    def add(self, docs: Docs, corpus: str, **reading: Any) -> None:
+    def add(self, docs: Docs, corpus: str, *, vectors: bool = True, **reading: Any) -> None:
         """Add Docs, a DocBin or a path to a corpus. Documents that it has are not added again.
 
-        `reading` are the settings for a path, such as `format`, `encoding` and `where`.
+        Without `vectors` only the text is kept, which is all that `difficulty` and
+        `grammaticalize` need. `reading` are the settings for a path, such as `format` and `where`.
         """
         store, name = self._state.store, str(corpus)
         only(reading, FILES, "add")
         settings = self._settings(lang=self.nlp.lang, **reading)
         with self._changing() as folder:
-            added = reduce_docs(docs, name, self.nlp, settings, store, folder / "new")
+            added = reduce_docs(docs, name, self.nlp, settings, store, folder / "new", vectors)
             if added:
                 spec, part = added
                 corpora = store.corpora if store else {}
@@ -270,8 +271,8 @@ class Aggregator(Component):
     def _require_vectors(self) -> None:
         if not self._store.spec.vectors.width:
             raise SemconcError(
-                "The corpora were added without vectors. Call reset() and nlp.add_pipe("
-                '"semconc_vectors", before="semconc_aggregator"), and add them again.'
+                "The corpora were added without vectors. Call reset(), and add them again without "
+                'vectors=False, after nlp.add_pipe("semconc_vectors", before="semconc_aggregator").'
             )
 
     def _texts(self, names: str | Sequence[str] | None) -> dict[str, Corpus]:
@@ -317,9 +318,12 @@ class Aggregator(Component):
 
     def _encoder(self, spec: VectorSpec | None = None) -> SentenceEncoder:
         """The pipeline's encoder if it made the statistics, or else the one that did."""
+        component = vectors_component(self.nlp)
         if spec is None:
+            if component and not self._store.spec.vectors.width:
+                return component.encoder
             self._require_vectors()
-        spec, component = spec or self._store.spec.vectors, vectors_component(self.nlp)
+            spec = self._store.spec.vectors
         if component and not spec.conflicts(component.encoder.spec):
             return component.encoder
         return Encoder.for_spec(spec, Settings())

@@ -1,6 +1,7 @@
 """The aggregator's analyses that read its text again: grammaticalization and difficulty."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,19 @@ from spacy.tokens import Doc
 from ..corpus.documents import to_document
 from ..corpus.readers import Reader
 from ..corpus.tokens import Tokens
-from ..encoder.encoder import SentenceEncoder
+from ..encoder.encoder import Encoder, SentenceEncoder
 from ..learners.responses import read_responses
 from ..methods.difficulty import study as hardness
 from ..methods.difficulty.model import Model
 from ..methods.difficulty.scoring import Result
 from ..methods.grammaticalization.study import Part, Study, make_tagger
+from ..pools import Pools
 from ..settings import Settings
+from ..store.checkpoints import Mapper, in_process
 from ..store.store import Corpus
 from .component import scratch_folder
 from .deverbal import Deverbal
+from .lending import LentReader
 
 
 class _Shared:
@@ -31,6 +35,18 @@ class _Shared:
 
     def __deepcopy__(self, memo: object) -> "_Shared":
         return self
+
+
+@contextmanager
+def _bench(
+    nlp: Language, settings: Settings, encoder: SentenceEncoder | None
+) -> Iterator[tuple[Reader, Path, Mapper, Mapper]]:
+    """A reader, a folder to work in, and where to parse and to encode."""
+    with scratch_folder() as folder, Pools() as pools:
+        reader = LentReader(settings, nlp, Path(folder))
+        reading = pools.reading if reader.can_travel else in_process
+        encoding = pools.encoding if isinstance(encoder, Encoder) else in_process
+        yield reader, Path(folder), reading, encoding
 
 
 def grammaticalize(
@@ -52,9 +68,9 @@ def grammaticalize(
     if not periods:
         texts = [text for part in parts.values() for text in part.texts]
         parts = {"": Part(texts, sum(part.tokens for part in parts.values()))}
-    with scratch_folder() as folder:
-        tagger = make_tagger(settings, nlp.tokenizer)
-        result = Study(settings, Reader(settings, nlp), tagger, Path(folder)).run(parts, encoder)
+    with _bench(nlp, settings, encoder) as (reader, folder, reading, encoding):
+        study = Study(settings, reader, make_tagger(settings, nlp.tokenizer), folder, None, reading)
+        result = study.run(parts, encoder, encoding)
     result.table.attrs |= {"metrics": result.metrics, "result": _Shared(result)}
     return result.table
 
@@ -68,9 +84,9 @@ def difficulty(
 ) -> Result:
     answers = read_responses(responses, settings)
     texts = [text for corpus in corpora.values() for text in corpus.texts]
-    with scratch_folder() as folder:
-        study = hardness.Study(settings, Reader(settings, nlp), answers, Path(folder))
-        result = study.run(texts, encoder)
+    with _bench(nlp, settings, encoder) as (reader, folder, reading, encoding):
+        study = hardness.Study(settings, reader, answers, folder, None, reading)
+        result = study.run(texts, encoder, encoding)
     result.table.attrs |= {"metrics": result.metrics, "result": _Shared(result)}
     return result
 

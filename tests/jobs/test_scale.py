@@ -30,9 +30,10 @@ from support import (
 )
 
 import spacy_semconc
+from spacy_semconc import pools
 from spacy_semconc.corpus.readers import Reader
 from spacy_semconc.encoder.encoder import Encoder
-from spacy_semconc.jobs import spooling, workers
+from spacy_semconc.jobs import spooling
 from spacy_semconc.jobs.cluster import open_cluster
 from spacy_semconc.settings import Settings
 from spacy_semconc.store import reducer, runs
@@ -216,8 +217,8 @@ def test_two_runs_do_not_share_a_folder(semconc, corpus):
 
 
 def test_a_pool_reads_as_one_process_does(semconc, corpus, expected, monkeypatch):
-    monkeypatch.setattr(workers, "_POOL_SECONDS", 1e-9)
-    monkeypatch.setattr(workers, "allotted_cores", lambda: 2)
+    monkeypatch.setattr(pools, "_POOL_SECONDS", 1e-9)
+    monkeypatch.setattr(pools, "allotted_cores", lambda: 2)
     semconc(*arguments(corpus))
     same(read_tsv("output/scores.tsv"), expected)
 
@@ -240,8 +241,8 @@ def test_a_lost_worker_counts_once(semconc, corpus, expected, monkeypatch):
     with distributed.LocalCluster(dashboard_address="127.0.0.1:0", **shape) as cluster:
         victim, add, killed = cluster.workers[0].pid, runs.Runs.add, threading.Event()
 
-        def killing(self, summed, units):
-            add(self, summed, units)
+        def killing(self, *more):
+            add(self, *more)
             if len(self) == 2 and not killed.is_set():
                 psutil.Process(victim).kill()
                 killed.set()
