@@ -19,7 +19,7 @@ from ..progress import Timings, progress_bar
 from ..settings import Settings
 from ..store.checkpoints import fingerprint
 from ..store.intake import Spool
-from ..store.reducer import reduce_spool
+from ..store.reducer import Share, reduce_shares
 from ..store.store import Shards, Store, StoreSpec
 from ..store.text import Text
 from .spooling import Group, Spooler
@@ -168,22 +168,20 @@ class Reduction:
         total = sum(spool.counts["tokens_encoded"] for spool in self.spools.values()) // shard[1]
         # A model's files matter, not where they lie.
         recipe = self.spec.model_dump(exclude={"vectors": {"model"}}), floor
-        corpora = {}
         with self.timings.of("encode"), progress_bar("Encoding", total) as bar:
-            for turn, (name, spool) in enumerate(self.spools.items()):
-                part = shard, turn % shard[1]
-                corpora[name] = reduce_spool(
-                    spool,
-                    self.spec,
-                    self.task_encoder,
-                    self.folder / f"sums-{fingerprint(spool.folder.name, recipe, part)}",
-                    floor=floor,
-                    shard=shard,
-                    turn=turn,
-                    whole_files=self.encoder.device.type == "cuda",
-                    mapper=self.workers.encoding,
-                    progress=bar.update,
-                )
+            shares = []
+            for turn, spool in enumerate(self.spools.values()):
+                name = fingerprint(spool.folder.name, recipe, (shard, turn % shard[1]))
+                shares.append(Share(spool, self.folder / f"sums-{name}", floor, shard, turn))
+            summed = reduce_shares(
+                shares,
+                self.spec,
+                self.task_encoder,
+                whole_files=self.encoder.device.type == "cuda",
+                mapper=self.workers.encoding,
+                progress=bar.update,
+            )
+        corpora = dict(zip(self.spools, summed, strict=True))
         if shard[1] == 1:
             return Store(self.spec, corpora, bin=self.bin)
         run = fingerprint({name: spool.fingerprint for name, spool in self.spools.items()}, floor)

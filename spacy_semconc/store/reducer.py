@@ -1,7 +1,7 @@
 """The encoder pass: spooled sentences to sums, in chunks that any process can take."""
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from .atomic import link_tree
 from .blocks import BLOCKS, coarsen
 from .checkpoints import Mapper, completing, fingerprint, in_process
 from .intake import Spool
-from .runs import Runs
+from .runs import Runs, Summed
 from .store import HASHES, VOCABULARY, Corpus, CorpusInfo, StoreSpec, count_documents
 from .summing import Chunk, sum_chunk
 from .text import address, cut_rows, lengths, to_table
@@ -27,6 +27,8 @@ _FEWEST_SAMPLED = 5
 _SMALLEST_SHARE = 1 / 16
 _INFO = "corpus.json"
 _COLUMNS = ["block", "words", "spaces", "keys", "starts", "ends"]
+
+Progress = Callable[[int], object]
 
 
 class _Part(NamedTuple):
@@ -109,43 +111,66 @@ def finish(
     return corpus
 
 
-def reduce_spool(
-    spool: Spool,
-    spec: StoreSpec,
-    encoder: SentenceEncoder,
-    folder: Path,
-    *,
-    floor: int = 1,
-    shard: tuple[int, int] = (1, 1),
-    turn: int = 0,
-    whole_files: bool = False,
-    mapper: Mapper = in_process,
-    progress: Callable[[int], object] = lambda tokens: None,
-) -> Corpus:
-    """Sum a corpus, or shard I of N of it, under `folder`, and go on with what lies there.
+class Share:
+    """A corpus, or shard I of N of it, to be summed under `folder`, where some may lie already.
 
     Words with under `floor` uses in the whole corpus keep their counts and no sums. `turn`
     numbers the corpora of a run, so that the small ones do not all fall to one shard.
+    """
+
+    def __init__(
+        self,
+        spool: Spool,
+        folder: Path,
+        floor: int = 1,
+        shard: tuple[int, int] = (1, 1),
+        turn: int = 0,
+    ) -> None:
+        self.spool, self.folder, self.floor, self.shard = spool, folder, floor, shard
+        plan, part = _plan(spool), (shard[0] - 1 + turn) % shard[1]
+        plan = plan[len(plan) * part // shard[1] : len(plan) * (part + 1) // shard[1]]
+        plan = _tapered(spool, plan)
+        self.done, self.saved = folder / "corpus", folder / f"runs-{fingerprint(plan)}"
+        count = len(plan) if self.done.exists() else len(Runs(self.saved))
+        self.tokens_done, self.rest = sum(x.tokens for x in plan[:count]), plan[count:]
+
+    def tasks(self, whole_files: bool) -> list[list[_Part]]:
+        return [list(x) for _, x in groupby(self.rest, lambda x: x.file if whole_files else x)]
+
+    def collect(
+        self, results: Iterable[tuple[list[_Part], Summed]], spec: StoreSpec, progress: Progress
+    ) -> Corpus:
+        if not self.done.exists():
+            runs = Runs(self.saved)
+            for parts, summed in results:
+                runs.add(summed, self.spool.units, len(parts))
+                progress(sum(x.tokens for x in parts))
+            with completing(self.done) as draft:
+                info = finish(self.spool, runs, spec, draft, self.floor, self.shard).info
+                (self.folder / _INFO).write_text(info.model_dump_json())
+        shutil.rmtree(self.saved, ignore_errors=True)
+        return Corpus(self.done, CorpusInfo.model_validate_json((self.folder / _INFO).read_bytes()))
+
+
+def reduce_shares(
+    shares: Sequence[Share],
+    spec: StoreSpec,
+    encoder: SentenceEncoder,
+    *,
+    whole_files: bool = False,
+    mapper: Mapper = in_process,
+    progress: Progress = lambda tokens: None,
+) -> list[Corpus]:
+    """In one stream of tasks, so that no worker waits for the end of a corpus.
+
     With `whole_files` a task takes all chunks of a file, as is best for CUDA.
     """
-    plan = _plan(spool)
-    part = (shard[0] - 1 + turn) % shard[1]
-    plan = plan[len(plan) * part // shard[1] : len(plan) * (part + 1) // shard[1]]
-    plan = _tapered(spool, plan)
-    done, saved = folder / "corpus", folder / f"runs-{fingerprint(plan)}"
-    if done.exists():
-        progress(sum(x.tokens for x in plan))
-    else:
-        runs = Runs(saved)
-        progress(sum(x.tokens for x in plan[: len(runs)]))
-        groups = groupby(plan[len(runs) :], lambda x: x.file if whole_files else x)
-        tasks = [list(parts) for _, parts in groups]
-        arguments = ((x, encoder, spec, spool.units) for x in _chunks(spool, tasks, floor))
-        for summed, parts in zip(mapper(sum_chunk, arguments), tasks, strict=True):
-            runs.add(summed, spool.units, len(parts))
-            progress(sum(x.tokens for x in parts))
-        with completing(done) as draft:
-            info = finish(spool, runs, spec, draft, floor, shard).info
-            (folder / _INFO).write_text(info.model_dump_json())
-    shutil.rmtree(saved, ignore_errors=True)
-    return Corpus(done, CorpusInfo.model_validate_json((folder / _INFO).read_bytes()))
+    progress(sum(share.tokens_done for share in shares))
+    work = [(share, share.tasks(whole_files)) for share in shares]
+    arguments = (
+        (chunk, encoder, spec, share.spool.units)
+        for share, tasks in work
+        for chunk in _chunks(share.spool, tasks, share.floor)
+    )
+    results = mapper(sum_chunk, arguments)
+    return [share.collect(zip(own, results, strict=False), spec, progress) for share, own in work]

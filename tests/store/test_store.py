@@ -61,7 +61,8 @@ def reduce(found, folder, floor=1, how=None, **options):
     intake = Intake(folder / "spool", Settings(**options))
     for document in found:
         intake.add(to_batch([document], options.get("unit")))
-    return reducer.reduce_spool(intake.close(), SPEC, encoder, folder, floor=floor, **how or {})
+    share = reducer.Share(intake.close(), folder, floor)
+    return reducer.reduce_shares([share], SPEC, encoder, **how or {})[0]
 
 
 def stopping(task, items):
