@@ -17,7 +17,7 @@ from .cores import Arguments, Task, allotted_cores, in_order
 _POOL_SECONDS = 3
 # Each process holds spaCy, at 0.5 GB, and one writer cannot keep up with more.
 _MOST_PROCESSES = 8
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _CHUNKS_AT_ONCE = 2
 
 
@@ -56,7 +56,7 @@ class Pools(ExitStack):
         import loky
 
         size = min(allotted_cores(), _MOST_PROCESSES)
-        pool = loky.ProcessPoolExecutor(size, env=_ONE_THREAD, timeout=30)
+        pool = loky.ProcessPoolExecutor(size, env=ONE_THREAD, timeout=30)
         try:
             yield from in_order(pool.submit, task, items, lambda: 2 * size)
         finally:

@@ -13,6 +13,7 @@ from typing import Any
 
 from ..cores import allotted_cores
 from ..errors import SemconcError, logger
+from ..pools import ONE_THREAD
 from ..settings import Settings
 
 try:
@@ -139,6 +140,8 @@ def _local(settings: Settings) -> Any:
     if workers != settings.workers:
         logger.info("Starting %d workers: one for each GPU.", workers)
     threads = max(1, allotted_cores() // workers)
+    # Huge pages for the weights. glibc reads this only when a process starts.
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
     return distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=min(threads, _GPU_THREADS) if gpus else threads,
@@ -150,7 +153,7 @@ def _local(settings: Settings) -> Any:
         memory_limit=0,
         silence_logs=logging.CRITICAL,
         # A thread is a core. Tasks run side by side on one copy of the model.
-        env=dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
+        env=ONE_THREAD,
         plugins=[_OnePerGpu(gpus)] if gpus else [],
     )
 

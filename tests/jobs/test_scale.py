@@ -188,11 +188,11 @@ def test_a_full_disk_loses_no_chunk_and_changed_input_is_noticed(
 ):
     encoded, room, add = [], [12], runs.Runs.add
 
-    def filling(self, *more):
+    def filling(self, summed, *more):
         if len(encoded) == room[0]:
             raise OSError(errno.ENOSPC, "No space left on device")
         encoded.append(summed.counts["uses"])
-        add(self, *more)
+        add(self, summed, *more)
 
     monkeypatch.setattr(runs.Runs, "add", filling)
     assert "disk is full" in semconc.fails(*arguments(corpus))
