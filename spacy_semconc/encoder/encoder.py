@@ -21,7 +21,7 @@ from .rows import Rows, beside, fetch
 
 # Tokens to encode at a time: enough to fill batches of nearly equal lengths.
 CHUNK = 16_384
-_STEP_A_CORE, _LEAST_STEP = 1800, 3600
+_STEP_A_CORE = 1800
 
 _LOADING = RLock()
 
@@ -247,7 +247,7 @@ class Encoder:
     def step(self) -> int:
         """Tokens for one call. Small arrays are used again, where large ones are fresh pages."""
         if self.device.type == "cpu":
-            return min(max(_STEP_A_CORE * allotted_cores(), _LEAST_STEP), CHUNK)
+            return min(_STEP_A_CORE * allotted_cores(), CHUNK)
         with _LOADING:
             return max(self._network.budget, CHUNK)
 

@@ -140,8 +140,6 @@ def _local(settings: Settings) -> Any:
     if workers != settings.workers:
         logger.info("Starting %d workers: one for each GPU.", workers)
     threads = max(1, allotted_cores() // workers)
-    # Huge pages for the weights. glibc reads this only when a process starts.
-    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
     return distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=min(threads, _GPU_THREADS) if gpus else threads,
