@@ -16,6 +16,7 @@ from ..corpus.readers import Reader
 from ..corpus.tokens import Tokens
 from ..encoder.encoder import CHUNK, NoEncoder, VectorSpec, chunked
 from ..errors import SemconcError, SemconcWarning
+from ..pools import Pools
 from ..settings import Settings
 from ..store.batches import to_batch
 from ..store.intake import Intake
@@ -114,14 +115,20 @@ def reduce_docs(
             yield document
 
     intake, runs = Intake(folder / "spool", settings, earlier), Runs(folder / "runs")
-    for group in chunked(documents()):
-        table, rows = intake.add(to_batch(group, settings.unit))
-        given = [sentence for document in group for sentence in document.sentences]
-        with_uses = np.flatnonzero(lengths(table, "keys"))
-        table, known = table.take(with_uses), [given[row].encoded for row in rows[with_uses]]
-        for a, b in cut_rows(lengths(table), 2 * CHUNK):
-            chunk, encoder = Chunk(table[a:b]), source and source.encoder
-            runs.add(sum_chunk(chunk, encoder, specs[0], intake.units, known[a:b]), intake.units)
+
+    def tasks() -> Iterator[tuple[Any, ...]]:
+        for group in chunked(documents()):
+            table, rows = intake.add(to_batch(group, settings.unit))
+            given = [sentence for document in group for sentence in document.sentences]
+            with_uses = np.flatnonzero(lengths(table, "keys"))
+            table, known = table.take(with_uses), [given[row].encoded for row in rows[with_uses]]
+            encoder = source and source.encoder
+            for a, b in cut_rows(lengths(table), 2 * CHUNK):
+                yield Chunk(table[a:b]), encoder, specs[0], intake.units, known[a:b]
+
+    with Pools() as pools:
+        for summed in pools.encoding(sum_chunk, tasks()):
+            runs.add(summed, intake.units)
     spool = intake.close()
     if intake.already_added:
         warnings.warn(

@@ -20,6 +20,8 @@ from .store import StoreSpec
 from .sums import SAMPLE_SCALE, add_rows, gather_cells
 from .text import cut_rows, lengths, to_table
 
+# Tokens whose known vectors are gathered at a time, in memory that is used again.
+_STEP = 2048
 # For each sentence, what an encoder has returned for it already. Empty if there is nothing.
 Known = Sequence[tuple[np.ndarray, np.ndarray] | None]
 
@@ -60,7 +62,7 @@ def _uses_on_device(
     known = known if any(known) else ()
     counts: list[tuple[np.ndarray, np.ndarray]] = []
     count, end = lengths(table, "ends").sum(), 0
-    for a, b in cut_rows(lengths(table), CHUNK if known else getattr(encoder, "step", CHUNK)):
+    for a, b in cut_rows(lengths(table), _STEP if known else getattr(encoder, "step", CHUNK)):
         vectors, pieces = _encode(table["words"][a:b], encoder, known[a:b])
         starts, ends = (_tokens(table[a:b], column) for column in ("starts", "ends"))
         means = range_means(starts, ends, len(pieces))
