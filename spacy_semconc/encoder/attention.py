@@ -1,5 +1,6 @@
 """Self-attention over sentences that lie end to end, without padding."""
 
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -18,7 +19,7 @@ class Groups:
         # How many of which length follow each other.
         self.runs = [(len(list(same)), length) for length, same in groupby(lengths.tolist())]
         self.longest, self.bounds = int(lengths.max()), None
-        if device.type == "cuda" and torch.version.cuda:
+        if device.type == "cuda":
             self.bounds = sent(np.append(0, np.cumsum(lengths)).astype(np.int32), device)
 
 
@@ -41,10 +42,25 @@ def _attend_at_once(qkv: Tensor, groups: Groups, heads: int) -> Tensor:
     return mixed.view(len(qkv), -1)
 
 
+@cache
+def can_attend_at_once(device: torch.device, dtype: torch.dtype, width: int, heads: int) -> bool:
+    """That kernel is not public, and not built for every card and size of head. So it is tried."""
+    groups = Groups(np.array([70, 3, 3]), device)
+    qkv = sent(np.random.default_rng(0).uniform(-1, 1, (76, width)), device).to(dtype)
+    try:
+        found = _attend_at_once(qkv, groups, heads)
+    except (RuntimeError, AttributeError):
+        return False
+    return torch.allclose(found.float(), _attend_by_length(qkv.float(), groups, heads), atol=0.02)
+
+
 def attend(qkv: Tensor, groups: Groups, heads: int) -> Tensor:
     """`qkv` has queries, already scaled, keys and values side by side. Spare rows give zeros."""
-    if groups.bounds is not None and qkv.shape[1] % (3 * heads * 8) == 0:
-        return _attend_at_once(qkv, groups, heads)
+    at_once = qkv.is_cuda and can_attend_at_once(qkv.device, qkv.dtype, qkv.shape[1], heads)
+    return (_attend_at_once if at_once else _attend_by_length)(qkv, groups, heads)
+
+
+def _attend_by_length(qkv: Tensor, groups: Groups, heads: int) -> Tensor:
     attended = qkv.new_empty(len(qkv), qkv.shape[1] // 3)
     start = 0
     for count, length in groups.runs:

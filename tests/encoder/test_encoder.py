@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import load, plain_vectors, python, spans_of
 
 from spacy_semconc import SemconcError
-from spacy_semconc.encoder import backends, hardware, int8, loading
+from spacy_semconc.encoder import attention, backends, hardware, int8, loading
 from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.pieces import batch_windows, cut_windows, windows_of
@@ -132,6 +132,13 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_batches(toy):
 def test_cuda_agrees(toy, kind, precision, error):
     vectors, _ = encoder(toy(kind), device="cuda", precision=precision)(SENTENCES)
     np.testing.assert_allclose(vectors[:, 0], expected(toy(kind), [4]), atol=error)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_the_kernel_for_mixed_lengths_is_used_only_where_it_runs(dtype):
+    assert not attention.can_attend_at_once(torch.device("cpu"), dtype, 2304, 12)
+    if torch.cuda.is_available():
+        assert attention.can_attend_at_once(torch.device("cuda"), dtype, 2304, 12)
 
 
 @pytest.mark.parametrize("kind", ["bert", "electra"])
