@@ -22,7 +22,6 @@ from spacy.tokens import Doc
 from spacy_semconc import SemconcWarning
 from spacy_semconc.corpus.source import Source
 from spacy_semconc.encoder.encoder import Encoder
-from spacy_semconc.encoder.rows import fetch
 from spacy_semconc.lists import Lists, word_lists
 from spacy_semconc.pipeline.annotations import VECTORS
 from spacy_semconc.settings import DEFAULTS, Settings
@@ -37,11 +36,11 @@ class Remembering(Encoder):
         super().__init__(DEFAULTS)
         self.known: dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]] = {}
 
-    def on_device(self, sentences: Lists) -> tuple[np.ndarray, np.ndarray]:
+    def on_device(self, sentences: Lists, stay: bool) -> tuple[np.ndarray, np.ndarray]:
         keys = [tuple(words) for words in sentences.to_pylist()]
         if new := [key for key in keys if key not in self.known]:
             cuts = np.cumsum([len(key) for key in new])[:-1]
-            parts = (np.split(fetch(array), cuts) for array in super().on_device(word_lists(new)))
+            parts = (np.split(array, cuts) for array in super().on_device(word_lists(new), False))
             self.known.update(zip(new, zip(*parts, strict=True), strict=True))
         return tuple(map(np.concatenate, zip(*(self.known[key] for key in keys), strict=True)))
 

@@ -35,8 +35,8 @@ _USED = (
     *("tok2vec", "tagger", "morphologizer", "parser", "senter", "sentencizer"),
     *("attribute_ruler", "lemmatizer", "trainable_lemmatizer"),
 )
-_UNUSED = ("ner", "entity_ruler", "entity_linker", "span_ruler", "spancat", "textcat")
-LIGHT = _USED + _UNUSED
+UNUSED = ("ner", "entity_ruler", "entity_linker", "span_ruler", "spancat", "textcat")
+LIGHT = _USED + UNUSED
 _USUAL = (*LIGHT, "transformer", "curated_transformer")
 
 
@@ -151,14 +151,14 @@ class Reader:
         others = ("parser", "senter") if column == "lemmas" else ("lemmatizer", "attribute_ruler")
         # A parser sees spaces, and whether one follows a sentence is an accident of its file.
         docs = (Doc(self.nlp.vocab, words=s.words, spaces=[*s.spaces[:-1], False]) for s in todo)
-        off = self._components([*_UNUSED, *others])[1]
+        off = self._components([*UNUSED, *others])[1]
         for sentence, doc in zip(
             todo, self.nlp.pipe(docs, disable=off, batch_size=64), strict=True
         ):
             if len(doc) != len(sentence):
                 raise SemconcError(
                     "This pipeline merges or splits tokens. Run it on the whole corpus first, "
-                    "with `semconc docbin --pipeline`, and give the DocBins."
+                    "with `semconc docbin --pipeline` or nlp.pipe, and give the DocBins or Docs."
                 )
             found = Tokens.of(doc).analysis()
             setattr(sentence, column, found.get(column))
@@ -212,7 +212,7 @@ class Reader:
             run = list(group)
             texts: Iterable[Any] = (record.content for record in run)
             if needed and annotate:
-                texts = map(Tokens.of, self.annotate(map(self._doc, run), _UNUSED))
+                texts = map(Tokens.of, self.annotate(map(self._doc, run), UNUSED))
             for record, text in zip(run, texts, strict=True):
                 if isinstance(text, Document):
                     yield text

@@ -49,6 +49,8 @@ def can_attend_at_once(device: torch.device, dtype: torch.dtype, width: int, hea
     qkv = sent(np.random.default_rng(0).uniform(-1, 1, (76, width)), device).to(dtype)
     try:
         found = _attend_at_once(qkv, groups, heads)
+    except torch.OutOfMemoryError:
+        raise
     except (RuntimeError, AttributeError):
         return False
     return torch.allclose(found.float(), _attend_by_length(qkv.float(), groups, heads), atol=0.02)

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from importlib.resources import files as package_files
 from threading import RLock
 from typing import Any, Protocol, TypeVar
@@ -17,7 +17,7 @@ from ..errors import SemconcError
 from ..lists import Lists, word_lists
 from ..settings import Settings, flag
 from .files import ModelFiles, find_model
-from .rows import Rows, beside, fetch
+from .rows import Rows, beside, fetch, where_there_is_room
 
 # Tokens to encode at a time: enough to fill batches of nearly equal lengths.
 CHUNK = 16_384
@@ -151,6 +151,8 @@ class Encoder:
     @classmethod
     def for_spec(cls, spec: VectorSpec, settings: Settings) -> "Encoder":
         """The encoder that made a store's vectors. `settings` may say where the model lies now."""
+        if not spec.width:
+            raise SemconcError("This store has text and no vectors. Give the corpus itself.")
         name = settings.model if "model" in settings.model_fields_set else spec.model
         pinned = None if spec.revision.startswith("sha256:") else spec.revision
         same = spec.settings()
@@ -220,21 +222,21 @@ class Encoder:
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
-        vectors, pieces = self._network(word_lists(reference_sentences()), True)
-        return reference_moments(fetch(vectors[:, -1]), pieces)
+        vectors, pieces = self._network(word_lists(reference_sentences()), True, False)
+        return reference_moments(vectors[:, -1], pieces)
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
-        vectors, pieces = self.on_device(word_lists(sentences))
+        vectors, pieces = where_there_is_room(partial(self.on_device, word_lists(sentences)))
         return fetch(vectors), pieces
 
-    def on_device(self, sentences: Lists) -> tuple[Rows, np.ndarray]:
-        """As a call, but a GPU keeps the vectors."""
+    def on_device(self, sentences: Lists, stay: bool) -> tuple[Rows, np.ndarray]:
+        """As a call, but with `stay` a GPU keeps the vectors."""
         if not len(sentences):
             empty = np.zeros((0, len(self.spec.views), self.spec.width), np.float32)
             return empty, np.zeros(0, np.int64)
         with _LOADING:
             network, moments = self._network, self.settings.standardize and self._moments
-        vectors, pieces = network(sentences, self.settings.normalize)
+        vectors, pieces = network(sentences, self.settings.normalize, stay)
         if moments:
             mean, deviation = moments
             last = vectors[:, -1]
@@ -290,8 +292,8 @@ class SharedEncoder:
     def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
         return self._encoder(sentences)
 
-    def on_device(self, sentences: Lists) -> tuple[Rows, np.ndarray]:
-        return self._encoder.on_device(sentences)
+    def on_device(self, sentences: Lists, stay: bool) -> tuple[Rows, np.ndarray]:
+        return self._encoder.on_device(sentences, stay)
 
 
 class NoEncoder:

@@ -37,7 +37,12 @@ class Network:
             from .loading import load
 
             splitter, model = load(files)
-            self.backend = float_backend(model, layers, device, precision == "bf16")
+            try:
+                self.backend = float_backend(model, layers, device, precision == "bf16")
+            except torch.OutOfMemoryError:
+                raise MemoryError(
+                    f"The model does not fit on {device}. Use --device cpu."
+                ) from None
         self.tokenizer, self.unknown_id, self.width = splitter.tokenizer, splitter.unknown_id, width
         probe = self.tokenizer.encode("a")
         body = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
@@ -50,15 +55,19 @@ class Network:
         # A GPU takes one batch at a time, so that only one's activations are in its memory.
         self._turn = nullcontext() if device.type == "cpu" else Lock()
 
-    def __call__(self, sentences: Lists, normalize: bool) -> tuple[Rows, np.ndarray]:
-        """Vectors (tokens x views x width) and each token's number of pieces, 0 if unknown."""
+    def __call__(self, sentences: Lists, normalize: bool, stay: bool) -> tuple[Rows, np.ndarray]:
+        """Vectors (tokens x views x width) and each token's number of pieces, 0 if unknown.
+
+        With `stay`, a card that has room keeps the vectors.
+        """
         pieces = split_pieces(self.tokenizer, sentences, normalize, self.device.type == "cuda")
         windows = windows_of(pieces.sentence_sizes, self.window)
         padded = isinstance(self.backend, Padded)
         batches = list(batch_windows(windows, self.budget, self.specials, padded))
         like = np.empty((0, len(self.views), self.width), np.float32)
         with self._turn:
-            states = room_for(len(pieces.ids), sent(like, self.device) if self.resident else like)
+            like = sent(like, self.device) if stay and self.resident else like
+            states = room_for(len(pieces.ids), like)
             run_streams(lambda batch: self._fill(states, pieces.ids, batch), batches, self.device)
 
         unknown = np.concatenate([[0], np.cumsum(pieces.ids == self.unknown_id)])
@@ -66,15 +75,14 @@ class Network:
         return combine(range_means(pieces.first, last, len(states)), states), last - pieces.first
 
     @torch.inference_mode()
-    def _states(self, ids: np.ndarray, lengths: np.ndarray, kept: np.ndarray) -> Rows:
+    def _states(self, ids: np.ndarray, lengths: np.ndarray, kept: np.ndarray) -> torch.Tensor:
         """The views of the pieces `kept`."""
         layers = self.backend(ids, lengths)
         states = torch.zeros(len(ids), len(self.views), self.width, device=self.device)
         for i, view in enumerate(self.views):
             for number in view:
                 states[:, i].add_(layers[number], alpha=1 / len(view))
-        chosen = states[sent(kept, self.device)]
-        return chosen if self.resident else fetch(chosen)
+        return states[sent(kept, self.device)]
 
     def _fill(self, out: Rows, ids: np.ndarray, batch: np.ndarray) -> None:
         start, end, keep_start, keep_end = batch.T
@@ -96,4 +104,5 @@ class Network:
             for half in np.array_split(batch, 2):
                 self._fill(out, ids, half)
             return
-        out[beside(out, ranges(keep_start, counts))] = states
+        places = beside(out, ranges(keep_start, counts))
+        out[places] = fetch(states) if isinstance(out, np.ndarray) else states

@@ -1,11 +1,25 @@
 """Vectors where they lie: a NumPy array, or a tensor that stays on a GPU until it is summed."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 Rows = Any
+T = TypeVar("T")
+
+
+def where_there_is_room(work: Callable[[bool], T]) -> T:
+    """`work(True)` may keep vectors on a GPU. If they do not fit, `work(False)` does not."""
+    try:
+        return work(True)
+    except RuntimeError as error:
+        import torch
+
+        if not isinstance(error, torch.OutOfMemoryError):
+            raise
+    return work(False)  # Out here, the error no longer holds the tensors.
 
 
 def sent(array: np.ndarray, device: Any) -> Any:

@@ -319,11 +319,12 @@ class Aggregator(Component):
     def _encoder(self, spec: VectorSpec | None = None) -> SentenceEncoder:
         """The pipeline's encoder if it made the statistics, or else the one that did."""
         component = vectors_component(self.nlp)
-        if spec is None:
-            if component and not self._store.spec.vectors.width:
-                return component.encoder
-            self._require_vectors()
-            spec = self._store.spec.vectors
-        if component and not spec.conflicts(component.encoder.spec):
+        spec = spec or self._store.spec.vectors
+        if component and not (spec.width and spec.conflicts(component.encoder.spec)):
             return component.encoder
+        if not spec.width:
+            raise SemconcError(
+                "The corpora were added without vectors, and the pipeline cannot make any. Call "
+                'nlp.add_pipe("semconc_vectors", before="semconc_aggregator").'
+            )
         return Encoder.for_spec(spec, Settings())

@@ -8,9 +8,10 @@ from typing import Any
 
 import cloudpickle
 from spacy.language import Language
+from spacy.pipeline import AttributeRuler
 from thinc.api import get_current_ops
 
-from ..corpus.readers import LIGHT, Reader
+from ..corpus.readers import LIGHT, UNUSED, Reader
 from ..settings import Settings
 
 
@@ -26,19 +27,21 @@ class LentReader(Reader):
     def __init__(self, settings: Settings, nlp: Language, folder: Path) -> None:
         super().__init__(settings, nlp)
         self.folder = folder
-        self.factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.component_names}
 
     @property
     def can_travel(self) -> bool:
-        """A transformer uses all cores anyway, and a custom component may need this process."""
-        active = (self.factories[name] for name in self.nlp.pipe_names)
-        light = all(x in LIGHT or x.startswith("semconc_") for x in active)
-        return light and get_current_ops().device_type == "cpu"
+        """A transformer uses all cores anyway, and the user's own code may need this process."""
+        nlp = self.nlp
+        factories = (nlp.get_pipe_meta(name).factory for name in nlp.pipe_names)
+        light = all(x in LIGHT or x.startswith("semconc_") for x in factories)
+        rules = [pipe.patterns for _, pipe in nlp.pipeline if isinstance(pipe, AttributeRuler)]
+        uses_extensions = "'_':" in repr(rules)
+        return light and not uses_extensions and get_current_ops().device_type == "cpu"
 
     @cached_property
     def _path(self) -> Path:
         nlp, path = self.nlp, self.folder / "pipeline"
-        running = self._components()[0]
+        running = self._components(UNUSED)[0]
         spare = [nlp.tokenizer, *(pipe for name, pipe in nlp.components if name not in running)]
 
         class Pickler(cloudpickle.Pickler):

@@ -53,6 +53,11 @@ class StoreSpec(BaseModel):
         return cls(vectors=vectors, targets=targets, **shared)
 
     def require_same(self, other: "StoreSpec", what: str) -> None:
+        if bool(self.vectors.width) != bool(other.vectors.width):
+            raise SemconcError(
+                f"{what} cannot be mixed: only one has vectors. Add all corpora with "
+                "vectors=False, or none."
+            )
         conflicts = self.vectors.conflicts(other.vectors)
         conflicts += differences(
             self.model_dump(exclude={"vectors", "lang", "pipeline"}), other.model_dump()

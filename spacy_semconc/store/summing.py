@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from ..corpus.documents import Sentence
 from ..encoder.encoder import CHUNK, SentenceEncoder
 from ..encoder.pieces import range_means
-from ..encoder.rows import Rows, beside, combine, fetch, room_for
+from ..encoder.rows import Rows, beside, combine, fetch, room_for, where_there_is_room
 from ..lists import Lists, coded, firsts_of, sizes_of, strings
 from ..vmf import unit_vectors
 from .blocks import coarsen
@@ -33,8 +34,8 @@ def encode_uses(
 
     A use of several tokens is their mean, and has 0 pieces if one of them is masked.
     """
-    known = [sentence.encoded for sentence in sentences]
-    vectors, of_uses, of_tokens = _uses_on_device(to_table(sentences), encoder, known)
+    work = partial(_uses_on_device, to_table(sentences), encoder, [s.encoded for s in sentences])
+    vectors, of_uses, of_tokens = where_there_is_room(work)
     return fetch(vectors), of_uses, of_tokens
 
 
@@ -44,9 +45,11 @@ def _tokens(table: pa.Table, column: str) -> np.ndarray:
     return firsts + pc.list_flatten(table[column]).to_numpy()
 
 
-def _encode(words: Lists, encoder: SentenceEncoder | None, known: Known) -> tuple[Rows, np.ndarray]:
+def _encode(
+    words: Lists, encoder: SentenceEncoder | None, known: Known, stay: bool
+) -> tuple[Rows, np.ndarray]:
     if not known and hasattr(encoder, "on_device"):
-        return encoder.on_device(words)  # type: ignore[union-attr]
+        return encoder.on_device(words, stay)  # type: ignore[union-attr]
     known = known or [None] * len(words)
     todo = words.filter([x is None for x in known])
     fresh = encoder(todo.to_pylist()) if encoder and len(todo) else ()
@@ -56,14 +59,14 @@ def _encode(words: Lists, encoder: SentenceEncoder | None, known: Known) -> tupl
 
 
 def _uses_on_device(
-    table: pa.Table, encoder: SentenceEncoder | None, known: Known
+    table: pa.Table, encoder: SentenceEncoder | None, known: Known, stay: bool
 ) -> tuple[Rows, np.ndarray, np.ndarray]:
     # Vectors that came with some sentences are in memory, and the others' must join them there.
     known = known if any(known) else ()
     counts: list[tuple[np.ndarray, np.ndarray]] = []
     count, end = lengths(table, "ends").sum(), 0
     for a, b in cut_rows(lengths(table), _STEP if known else getattr(encoder, "step", CHUNK)):
-        vectors, pieces = _encode(table["words"][a:b], encoder, known[a:b])
+        vectors, pieces = _encode(table["words"][a:b], encoder, known[a:b], stay)
         starts, ends = (_tokens(table[a:b], column) for column in ("starts", "ends"))
         means = range_means(starts, ends, len(pieces))
         vectors = combine(means, vectors)
@@ -115,11 +118,22 @@ def _samples(keys: pa.Array, uses: pd.DataFrame, vectors: Rows) -> Arrays:
 def sum_chunk(
     chunk: Chunk, encoder: SentenceEncoder | None, spec: StoreSpec, units: int, known: Known = ()
 ) -> Summed:
+    return where_there_is_room(partial(_sum, chunk, encoder, spec, units, known))
+
+
+def _sum(
+    chunk: Chunk,
+    encoder: SentenceEncoder | None,
+    spec: StoreSpec,
+    units: int,
+    known: Known,
+    stay: bool,
+) -> Summed:
     table = chunk.table
     vectors = np.zeros((0, len(spec.vectors.views), spec.vectors.width), np.float32)
     pieces = token_pieces = np.zeros(0, int)
     if len(table):
-        vectors, pieces, token_pieces = _uses_on_device(table, encoder, known)
+        vectors, pieces, token_pieces = _uses_on_device(table, encoder, known, stay)
     unit_vectors(vectors)
     (keys, codes), (distinct, written) = coded(table["keys"]), coded(table["words"])
     forms, written = strings(distinct), written[_tokens(table, "starts")]

@@ -52,3 +52,21 @@ def test_sums_on_the_device(corpora, options, monkeypatch, device):
     np.testing.assert_allclose(*(x.samples[0][1].vectors() for x in (first, second)), atol=1)
     examples = (spacy_semconc.examples(name, "bank") for name in ("memory", "device"))
     np.testing.assert_allclose(*(x["score"] for x in examples), atol=1e-3)
+
+
+@pytest.mark.parametrize("module", [network, summing])
+def test_vectors_that_outgrow_the_device_are_summed_in_memory(
+    corpora, options, monkeypatch, module
+):
+    expected, refused = spacy_semconc.compare(*corpora, "memory", **options), []
+
+    def cramped(weights, rows):
+        if isinstance(rows, torch.Tensor):
+            refused.append(len(rows))
+            raise torch.OutOfMemoryError
+        return combine(weights, rows)
+
+    monkeypatch.setattr(network, "sums_on", lambda device: True)
+    monkeypatch.setattr(module, "combine", cramped)
+    same_scores(spacy_semconc.compare(*corpora, "device", **options), expected)
+    assert refused and len(spacy_semconc.examples("device", "bank"))

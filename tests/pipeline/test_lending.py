@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import pytest
 import spacy
 from spacy.language import Language
+from spacy.tokens import Token
 from support import make_documents, write_jsonl, write_responses
 
 from spacy_semconc import SemconcError, pools
@@ -42,6 +43,17 @@ def test_other_processes_use_the_pipeline_as_it_is_in_memory(nlp, monkeypatch):
     assert found.at["unicorn", "freq"] == " ".join(TEXTS).count("river")
     with pytest.raises(SemconcError, match="vectors=False"):
         aggregator.kappa("all")
+    with pytest.raises(SemconcError, match="only one has vectors"):
+        aggregator.add(nlp("A river."), corpus="other")
+
+
+def test_a_rule_on_an_extension_stays_in_this_process(nlp):
+    Token.set_extension("wet", getter=lambda token: token.text == "river", force=True)
+    nlp.get_pipe("attribute_ruler").add([[{"_": {"wet": True}}]], {"LEMMA": "unicorn"})
+    aggregator = nlp.get_pipe("semconc_aggregator")
+    aggregator.add(map(nlp.make_doc, TEXTS), corpus="all", vectors=False)
+    found = aggregator.difficulty("responses.csv").set_index("word")
+    assert found.at["unicorn", "freq"] == " ".join(TEXTS).count("river")
 
 
 def test_a_custom_component_stays_in_this_process(nlp):
