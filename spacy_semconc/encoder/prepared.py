@@ -17,7 +17,7 @@ from safetensors.torch import load, save
 from tokenizers import Tokenizer
 
 from ..errors import SemconcError
-from . import int8
+from . import backends, int8
 from .attention import Groups
 from .backends import Backend, Embeddings, UnpaddedBert, int8_backend
 from .files import ModelFiles
@@ -99,7 +99,7 @@ def load_int8(
         splitter, model, parts = _calibrate(files, texts)
         embeddings = Embeddings.of(model, _CPU)
         return splitter, int8_backend(embeddings, parts, model.config.to_dict(), layers)
-    code = [Path(source).read_bytes() for source in (__file__, int8.__file__)]
+    code = [Path(source).read_bytes() for source in (__file__, backends.__file__, int8.__file__)]
     name = hashlib.sha256(repr((files.revision, texts, code)).encode()).hexdigest()[:24]
     path = Path(constants.HF_ASSETS_CACHE, "spacy-semconc", f"{name}.safetensors")
     with suppress(OSError, SafetensorError):
