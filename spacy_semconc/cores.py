@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from threading import Event
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -57,3 +58,33 @@ def on_all_cores(task: Task, items: Arguments) -> list[Any]:
     """For many small tasks in NumPy or Arrow, which BLAS's own threads would only slow down."""
     with _libraries().limit(limits=1, user_api="blas"):
         return list(in_threads(task, items))
+
+
+class Background:
+    """Runs tasks in order beside the caller, who waits only when `most` are not yet done.
+
+    Leaving the block waits for all. After an error it waits only for the task that is under way,
+    which should give up once `stopped` is set.
+    """
+
+    def __init__(self, most: int) -> None:
+        self.most, self.stopped = most, Event()
+        self._pool = ThreadPoolExecutor(1)
+        self._futures: deque[Future] = deque()
+
+    def run(self, task: Task, *arguments: Any) -> None:
+        """An earlier task's error is raised here."""
+        self._futures.append(self._pool.submit(task, *arguments))
+        while self._futures and (self._futures[0].done() or len(self._futures) >= self.most):
+            self._futures.popleft().result()
+
+    def __enter__(self) -> "Background":
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *details: object) -> None:
+        try:
+            while self._futures and not error:
+                self._futures.popleft().result()
+        finally:
+            self.stopped.set()
+            self._pool.shutdown(cancel_futures=True)

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..lists import Lists, coded, firsts_of, sizes_of, strings
+from ..lists import Lists, coded, firsts_of, sizes_of, strings, widths_of
 from .normal import is_cut_clitic, normal_form
 
 _CLITIC = re.compile(r"n'?t|'(s|re|ve|ll|d|m)", re.IGNORECASE)
@@ -53,41 +53,47 @@ def _glue_quotes(forms: Sequence[str], glue: list[int], mark: str) -> None:
         inside = opens
 
 
-def _glue_in_context(forms: Sequence[str]) -> list[int]:
-    glue = [_glue(form) & _BOTH for form in forms]
-    for i, form in enumerate(forms):
+def _glue_in_context(forms: Sequence[str], glue: list[int]) -> list[int]:
+    """`glue` is what the forms have by themselves."""
+    for i in [i for i, own in enumerate(glue) if own == _DEPENDS]:
+        glue[i] = _LEFT if i and (forms[i - 1].lower(), forms[i]) in _FUSED else _NONE
         if is_cut_clitic(forms, i):
             glue[i - 1] = _BOTH
-        elif i and form in ("na", "ta") and (forms[i - 1].lower(), form) in _FUSED:
-            glue[i] = _LEFT
     for mark in "\"'":
         if mark in forms:
             _glue_quotes(forms, glue, mark)
     return glue
 
 
-def render(sentences: Lists, normalize: bool) -> tuple[list[str], np.ndarray, np.ndarray]:
+def _normal_forms(tokens: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """With the glue of each. No rule touches three or more ASCII letters and digits."""
+    others = pc.invert(pc.match_substring_regex(tokens, "^[a-zA-Z0-9]{3,}$"))
+    forms, glue = list(map(normal_form, strings(tokens.filter(others)))), np.zeros(len(tokens), "i1")
+    glue[others.to_numpy(zero_copy_only=False)] = list(map(_glue, forms))
+    return pc.replace_with_mask(tokens, others, pa.array(forms, tokens.type)), glue
+
+
+def render(sentences: Lists, normalize: bool) -> tuple[pa.Array, np.ndarray, np.ndarray]:
     """Each sentence's string, and each token's start and end if those were lines of one text.
 
     Without `normalize` the tokens are joined by spaces, as in the paper.
     """
-    (distinct, codes), sizes = coded(sentences), sizes_of(sentences)
-    forms, firsts = strings(distinct), firsts_of(sizes)
-    owners, glue = np.repeat(np.arange(len(sizes)), sizes), np.zeros(len(codes), np.int8)
+    (bare, codes), sizes = coded(sentences), sizes_of(sentences)
+    owners, firsts = np.repeat(np.arange(len(sizes)), sizes), firsts_of(sizes)
+    glue = np.zeros(len(codes), np.int8)
     if normalize:
-        forms = list(map(normal_form, forms))
-        glue = np.fromiter(map(_glue, forms), np.int8, len(forms))[codes]
-        objects = np.array(forms, object)
-        for row in np.unique(owners[glue == _DEPENDS]):
-            own = slice(firsts[row], firsts[row] + sizes[row])
-            glue[own] = _glue_in_context(objects[codes[own]].tolist())
+        bare, own_glue = _normal_forms(bare)
+        glue, objects = own_glue[codes], bare.to_numpy(zero_copy_only=False)
+        rows = np.unique(owners[glue == _DEPENDS])
+        for start, size in zip(firsts[rows].tolist(), sizes[rows].tolist(), strict=True):
+            own = slice(start, start + size)
+            glue[own] = _glue_in_context(objects[codes[own]].tolist(), glue[own].tolist())
     spaced = (glue & _LEFT | np.roll(glue, 1) & _RIGHT) == 0
     spaced[firsts[sizes > 0]] = False
-    bare = pa.array(forms, pa.string())
     both = pa.concat_arrays([bare, pc.binary_join_element_wise("", bare, " ")])
     parts = pa.ListArray.from_arrays(
         np.append(firsts, len(codes)), both.take(codes + len(bare) * spaced)
     )
-    widths = pc.utf8_length(bare).to_numpy()[codes]
+    widths = widths_of(bare)[codes]
     ends = np.cumsum(widths + spaced, dtype=np.int64) + owners
-    return strings(pc.binary_join(parts, "")), ends - widths, ends
+    return pc.binary_join(parts, ""), ends - widths, ends

@@ -255,11 +255,11 @@ class Encoder:
 
     def is_english_only(self) -> bool:
         """A vocabulary that has English words whole, and no room for other languages."""
-        network = self._network
+        tokenizer, unknown = self._network.splitter.tokenizer, self._network.splitter.unknown_id
         words = [word for row in reference_sentences() for word in row]
-        ids = network.tokenizer.encode(" ".join(words), add_special_tokens=False).ids
-        compact = len(ids) < 1.2 * len(words) and ids.count(network.unknown_id) < 0.01 * len(ids)
-        return compact and network.tokenizer.get_vocab_size() < 70_000
+        ids = tokenizer.encode(" ".join(words), add_special_tokens=False).ids
+        compact = len(ids) < 1.2 * len(words) and ids.count(unknown) < 0.01 * len(ids)
+        return compact and tokenizer.get_vocab_size() < 70_000
 
     def __getstate__(self) -> dict[str, Any]:
         """Packed weights cannot be pickled; the copy loads them from the same files."""

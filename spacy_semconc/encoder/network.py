@@ -43,8 +43,8 @@ class Network:
                 raise MemoryError(
                     f"The model does not fit on {device}. Use --device cpu."
                 ) from None
-        self.tokenizer, self.unknown_id, self.width = splitter.tokenizer, splitter.unknown_id, width
-        probe = self.tokenizer.encode("a")
+        self.splitter, self.width = splitter, width
+        probe = splitter.tokenizer.encode("a")
         body = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self.prefix = np.array(probe.ids[: body[0]], np.int64)
         self.suffix = np.array(probe.ids[body[-1] + 1 :], np.int64)
@@ -60,7 +60,7 @@ class Network:
 
         With `stay`, a card that has room keeps the vectors.
         """
-        pieces = split_pieces(self.tokenizer, sentences, normalize, self.device.type == "cuda")
+        pieces = split_pieces(self.splitter, sentences, normalize, self.device.type == "cuda")
         windows = windows_of(pieces.sentence_sizes, self.window)
         padded = isinstance(self.backend, Padded)
         batches = list(batch_windows(windows, self.budget, self.specials, padded))
@@ -70,7 +70,7 @@ class Network:
             states = room_for(len(pieces.ids), like)
             run_streams(lambda batch: self._fill(states, pieces.ids, batch), batches, self.device)
 
-        unknown = np.concatenate([[0], np.cumsum(pieces.ids == self.unknown_id)])
+        unknown = np.concatenate([[0], np.cumsum(pieces.ids == self.splitter.unknown_id)])
         last = np.where(unknown[pieces.last] > unknown[pieces.first], pieces.first, pieces.last)
         return combine(range_means(pieces.first, last, len(states)), states), last - pieces.first
 

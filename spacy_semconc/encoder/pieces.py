@@ -3,16 +3,25 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 from tokenizers import Encoding, Tokenizer
+from tokenizers.normalizers import BertNormalizer
+from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from ..cores import allotted_cores
 from ..corpus.rendering import render
-from ..lists import Lists, firsts_of, ranges
+from ..lists import Lists, coded, firsts_of, ranges, sizes_of, strings, widths_of
+
+_WORDS_A_LINE = 64
+# The ids of some lines' pieces, their starts and ends in one text, and each line's number of them.
+_Found = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,15 @@ class Splitter:
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True  # "[SEP]" in a corpus is text.
+
+    @cached_property
+    def ignores_neighbours(self) -> bool:
+        """Whether it is known that a word's pieces depend on nothing beyond its spaces."""
+        return (
+            isinstance(self.tokenizer.normalizer, BertNormalizer)
+            and isinstance(self.tokenizer.pre_tokenizer, BertPreTokenizer)
+            and all(x.special for x in self.tokenizer.get_added_tokens_decoder().values())
+        )
 
 
 @dataclass(frozen=True)
@@ -55,18 +73,40 @@ def _encodings(tokenizer: Tokenizer, texts: list[str], threads: bool) -> list[En
     return tokenizer.encode_batch(texts, add_special_tokens=False)
 
 
-def split_pieces(tokenizer: Tokenizer, sentences: Lists, normalize: bool, threads: bool) -> Pieces:
+def _line_by_line(tokenizer: Tokenizer, lines: pa.Array, threads: bool) -> _Found:
+    encodings = _encodings(tokenizer, strings(lines), threads)
+    sizes = np.fromiter(map(len, encodings), np.int64, len(encodings))
+    ids = np.fromiter(chain.from_iterable(x.ids for x in encodings), np.int64, sizes.sum())
+    pairs = chain.from_iterable(x.offsets for x in encodings)
+    spans = np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(ids)).reshape(-1, 2).T
+    return ids, spans + np.repeat(firsts_of(widths_of(lines) + 1), sizes), sizes
+
+
+def _word_by_word(tokenizer: Tokenizer, lines: pa.Array, threads: bool) -> _Found:
+    """As `_line_by_line`, but what stands between spaces is tokenised once, however often it does."""
+    words = pc.split_pattern(lines, " ")
+    distinct, codes = coded(words)
+    bounds = np.append(np.arange(0, len(distinct), _WORDS_A_LINE), len(distinct))
+    joined = pc.binary_join(pa.ListArray.from_arrays(bounds, distinct), " ")
+    ids, spans, _ = _line_by_line(tokenizer, joined, threads)
+    steps = widths_of(distinct) + 1
+    starts = firsts_of(steps)
+    firsts = np.searchsorted(spans[0], starts)
+    counts = np.diff(firsts, append=len(ids))[codes]
+    places = ranges(firsts[codes], counts)
+    moved = spans[:, places] + np.repeat(firsts_of(steps[codes]) - starts[codes], counts)
+    return ids[places], moved, np.add.reduceat(counts, firsts_of(sizes_of(words)))
+
+
+def split_pieces(splitter: Splitter, sentences: Lists, normalize: bool, threads: bool) -> Pieces:
     """Tokenise each sentence as a whole, and align pieces with tokens by their characters.
 
     The tokenizer's own `threads` do not survive a fork, such as that of nlp.pipe(n_process=2).
     """
-    texts, starts, ends = render(sentences, normalize)
-    encodings = _encodings(tokenizer, texts, threads)
-    sizes, widths = (np.fromiter(map(len, x), np.int64, len(x)) for x in (encodings, texts))
-    ids = np.fromiter(chain.from_iterable(x.ids for x in encodings), np.int64, sizes.sum())
-    pairs = chain.from_iterable(x.offsets for x in encodings)
-    spans = np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(ids)).reshape(-1, 2).T
-    spans = np.maximum.accumulate(spans + np.repeat(firsts_of(widths + 1), sizes), axis=1)
+    lines, starts, ends = render(sentences, normalize)
+    split = _word_by_word if splitter.ignores_neighbours else _line_by_line
+    ids, spans, sizes = split(splitter.tokenizer, lines, threads)
+    spans = np.maximum.accumulate(spans, axis=1)
     first, last = np.searchsorted(spans[1], starts, "right"), np.searchsorted(spans[0], ends)
     return Pieces(ids, sizes, first, np.maximum(first, last))
 

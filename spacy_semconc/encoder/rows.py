@@ -58,6 +58,10 @@ def room_for(count: int, like: Rows) -> Rows:
     return np.empty(shape, like.dtype) if isinstance(like, np.ndarray) else like.new_empty(shape)
 
 
+def as_int8(rows: Rows) -> Rows:
+    return rows.astype(np.int8) if isinstance(rows, np.ndarray) else rows.char()
+
+
 def combine(weights: csr_array, rows: Rows) -> Rows:
     """`weights @ rows`, for rows of any shape."""
     flat = rows.reshape(len(rows), int(np.prod(rows.shape[1:])))

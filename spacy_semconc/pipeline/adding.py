@@ -128,7 +128,8 @@ def reduce_docs(
 
     with Pools() as pools:
         for summed in pools.encoding(sum_chunk, tasks()):
-            runs.add(summed, intake.units)
+            runs.compact(intake.units)
+            runs.add(summed)
     spool = intake.close()
     if intake.already_added:
         warnings.warn(

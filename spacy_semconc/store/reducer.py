@@ -1,22 +1,24 @@
 """The encoder pass: spooled sentences to sums, in chunks that any process can take."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ..cores import Background, in_threads
 from ..encoder.encoder import CHUNK, SentenceEncoder
-from ..lists import coded, ranges, strings
+from ..lists import ranges
 from .atomic import link_tree
 from .blocks import BLOCKS, coarsen
 from .checkpoints import Mapper, completing, fingerprint, in_process
 from .intake import Spool
-from .runs import Runs, Summed
+from .runs import Runs
 from .store import HASHES, VOCABULARY, Corpus, CorpusInfo, StoreSpec, count_documents
 from .summing import Chunk, sum_chunk
 from .text import address, cut_rows, lengths, to_table
@@ -25,6 +27,10 @@ from .text import address, cut_rows, lengths, to_table
 SAMPLE_USES = 32
 _FEWEST_SAMPLED = 5
 _SMALLEST_SHARE = 1 / 16
+# The runs of a corpus's last tasks go straight into its total, so that they are rewritten once.
+_MERGED_ONCE = 64
+# Encoding waits when this many tasks' runs have piled up behind a merge.
+_AHEAD_OF_MERGES = 128
 _INFO = "corpus.json"
 _COLUMNS = ["block", "words", "spaces", "keys", "starts", "ends"]
 
@@ -50,8 +56,8 @@ def _by_length(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
 def _plan(spool: Spool) -> list[_Part]:
     """Files of one block follow each other."""
     parts = []
-    for number in range(len(spool.text)):
-        table = spool.text.table(number, ["block", "spaces", "ends"])
+    files = ((number, ["block", "spaces", "ends"]) for number in range(len(spool.text)))
+    for number, table in enumerate(in_threads(spool.text.table, files)):
         [block] = coarsen(table["block"][:1].to_numpy(), BLOCKS + 1)
         sizes = _by_length(table)[1]
         # Of equal sizes, so that no file ends in a scrap.
@@ -75,22 +81,11 @@ def _tapered(spool: Spool, plan: list[_Part]) -> list[_Part]:
     return [*parts, last]
 
 
-def _chunks(spool: Spool, tasks: Sequence[list[_Part]], floor: int) -> Iterator[Chunk]:
+def _frequent(spool: Spool, floor: int) -> tuple[pa.Array, np.ndarray]:
+    """The words whose frequency decides anything, and those frequencies, with a 1 for the rest."""
     counts = spool.frequencies
     counts = counts[counts >= (min(floor, _FEWEST_SAMPLED) if floor > 1 else _FEWEST_SAMPLED)]
-    known, index = np.append(counts.to_numpy(), 1), counts.index.astype(object)
-    for number, own in groupby(tasks, lambda parts: parts[0].file):
-        whole = spool.text.table(number, _COLUMNS)
-        ordered = _by_length(whole)[0]
-        for parts in own:
-            rows = np.concatenate([ordered[part.start : part.stop] for part in parts])
-            table = whole.take(rows)
-            (keys, codes), sizes = coded(table["keys"]), lengths(table, "keys")
-            freq = known[index.get_indexer(pd.Index(strings(keys), object))][codes]
-            addresses = address(number, np.repeat(rows, sizes), ranges(0, sizes))
-            drawn = pd.util.hash_array(addresses) % freq.astype(np.uint64) < SAMPLE_USES
-            drawn &= freq >= max(floor, _FEWEST_SAMPLED)
-            yield Chunk(table, freq >= floor, np.where(drawn, addresses.astype(np.int64), -1))
+    return pa.array(counts.index, pa.string()), np.append(counts.to_numpy(), 1)
 
 
 def finish(
@@ -99,7 +94,7 @@ def finish(
     """The corpus in `folder`. Of shards, the first has the text and what was counted in it."""
     if not len(runs):
         empty = to_table([]).append_column("block", pa.array([], pa.uint64()))
-        runs.add(sum_chunk(Chunk(empty), None, spec, spool.units), spool.units)
+        runs.add(sum_chunk(Chunk(empty), None, spec, spool.units))
     counts = runs.merge_into(folder, spool.units)
     if shard[0] == 1:
         counts = spool.counts | counts
@@ -129,26 +124,38 @@ class Share:
         self.spool, self.folder, self.floor, self.shard = spool, folder, floor, shard
         plan, part = _plan(spool), (shard[0] - 1 + turn) % shard[1]
         plan = plan[len(plan) * part // shard[1] : len(plan) * (part + 1) // shard[1]]
-        plan = _tapered(spool, plan)
-        self.done, self.saved = folder / "corpus", folder / f"runs-{fingerprint(plan)}"
-        count = len(plan) if self.done.exists() else len(Runs(self.saved))
-        self.tokens_done, self.rest = sum(x.tokens for x in plan[:count]), plan[count:]
+        self.plan, self._frequent = _tapered(spool, plan), _frequent(spool, floor)
+        self.done, self.saved = folder / "corpus", folder / f"runs-{fingerprint(self.plan)}"
+        self.chunks_done = len(self.plan) if self.done.exists() else len(Runs(self.saved))
 
-    def tasks(self, whole_files: bool) -> list[list[_Part]]:
-        return [list(x) for _, x in groupby(self.rest, lambda x: x.file if whole_files else x)]
+    def tasks(self, whole_files: bool, first: int) -> list[list[_Part]]:
+        """For the chunks from `first` on."""
+        runs = groupby(self.plan[first:], lambda x: x.file if whole_files else x)
+        return [list(parts) for _, parts in runs]
 
-    def collect(
-        self, results: Iterable[tuple[list[_Part], Summed]], spec: StoreSpec, progress: Progress
-    ) -> Corpus:
-        if not self.done.exists():
-            runs = Runs(self.saved)
-            for parts, summed in results:
-                runs.add(summed, self.spool.units, len(parts))
-                progress(sum(x.tokens for x in parts))
-            with completing(self.done) as draft:
-                info = finish(self.spool, runs, spec, draft, self.floor, self.shard).info
-                (self.folder / _INFO).write_text(info.model_dump_json())
-        shutil.rmtree(self.saved, ignore_errors=True)
+    def chunk(self, parts: list[_Part]) -> Chunk:
+        whole = self.spool.text.table(parts[0].file, _COLUMNS)
+        ordered = _by_length(whole)[0]
+        rows = np.concatenate([ordered[part.start : part.stop] for part in parts])
+        table, (words, counts) = whole.take(rows), self._frequent
+        places = pc.index_in(pc.list_flatten(table["keys"]), words).fill_null(-1)
+        freq, sizes = counts[places.to_numpy()], lengths(table, "keys")
+        addresses = address(parts[0].file, np.repeat(rows, sizes), ranges(0, sizes))
+        drawn = pd.util.hash_array(addresses) % freq.astype(np.uint64) < SAMPLE_USES
+        drawn &= freq >= max(self.floor, _FEWEST_SAMPLED)
+        return Chunk(table, freq >= self.floor, np.where(drawn, addresses.astype(np.int64), -1))
+
+    def complete(self, runs: Runs, spec: StoreSpec) -> None:
+        with completing(self.done) as draft:
+            info = finish(self.spool, runs, spec, draft, self.floor, self.shard).info
+            (self.folder / _INFO).write_text(info.model_dump_json())
+
+    def clear(self) -> None:
+        """The runs go only once their total is in place."""
+        if self.done.exists():
+            shutil.rmtree(self.saved, ignore_errors=True)
+
+    def corpus(self) -> Corpus:
         return Corpus(self.done, CorpusInfo.model_validate_json((self.folder / _INFO).read_bytes()))
 
 
@@ -161,16 +168,27 @@ def reduce_shares(
     mapper: Mapper = in_process,
     progress: Progress = lambda tokens: None,
 ) -> list[Corpus]:
-    """In one stream of tasks, so that no worker waits for the end of a corpus.
+    """In one stream of tasks, so that no worker waits for the end of a corpus, or for a merge.
 
     With `whole_files` a task takes all chunks of a file, as is best for CUDA.
     """
-    progress(sum(share.tokens_done for share in shares))
-    work = [(share, share.tasks(whole_files)) for share in shares]
-    arguments = (
-        (chunk, encoder, spec, share.spool.units)
-        for share, tasks in work
-        for chunk in _chunks(share.spool, tasks, share.floor)
-    )
-    results = mapper(sum_chunk, arguments)
-    return [share.collect(zip(own, results, strict=False), spec, progress) for share, own in work]
+    progress(sum(x.tokens for share in shares for x in share.plan[: share.chunks_done]))
+    work = [(share, share.tasks(whole_files, share.chunks_done)) for share in shares]
+
+    def arguments(share: Share, parts: list[_Part]) -> tuple[Any, ...]:
+        return share.chunk(parts), encoder, spec, share.spool.units
+
+    todo = ((share, parts) for share, tasks in work for parts in tasks)
+    results = mapper(sum_chunk, in_threads(arguments, todo))
+    with Background(_AHEAD_OF_MERGES) as merges:
+        for share, tasks in work:
+            if not share.done.exists():
+                runs = Runs(share.saved, merges.stopped)
+                until = sum(map(len, share.tasks(whole_files, 0)[:-_MERGED_ONCE]))
+                for parts, summed in zip(tasks, results, strict=False):
+                    runs.add(summed, len(parts))
+                    merges.run(runs.compact, share.spool.units, until)
+                    progress(sum(x.tokens for x in parts))
+                merges.run(share.complete, runs, spec)
+            merges.run(share.clear)
+    return [share.corpus() for share in shares]

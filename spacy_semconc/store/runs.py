@@ -6,7 +6,9 @@ import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pandas as pd
@@ -36,11 +38,14 @@ def _rank(span: tuple[int, int]) -> int:
 
 
 class Runs:
-    """The folder `A-B` holds chunks A up to B. Their grouping does not depend on timing."""
+    """The folder `A-B` holds chunks A up to B. Their grouping does not depend on timing.
 
-    def __init__(self, folder: Path) -> None:
+    One thread may add while another merges, until that is `stopped`.
+    """
+
+    def __init__(self, folder: Path, stopped: Event | None = None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder = folder
+        self.folder, self.stopped = folder, stopped
         self._spans: list[tuple[int, int]] = []
         found = (re.fullmatch(r"(\d+)-(\d+)", path.name) for path in folder.iterdir())
         spans = [(int(x[1]), int(x[2])) for x in found if x]
@@ -57,8 +62,7 @@ class Runs:
     def _path(self, span: tuple[int, int]) -> Path:
         return self.folder / f"{span[0]}-{span[1]}"
 
-    def add(self, summed: Summed, units: int, chunks: int = 1) -> None:
-        self._compact(units)
+    def add(self, summed: Summed, chunks: int = 1) -> None:
         span = (len(self), len(self) + chunks)
         with completing(self._path(span)) as draft:
             for (words, cells, rows), name in [(summed.sums, "."), (summed.samples, SAMPLES)]:
@@ -66,20 +70,27 @@ class Runs:
             (draft / _COUNTS).write_text(json.dumps(summed.counts))
         self._spans.append(span)
 
-    def _compact(self, units: int) -> None:
-        while len(last := self._spans[-_FAN_IN:]) == _FAN_IN and len(set(map(_rank, last))) == 1:
-            span = (last[0][0], last[-1][1])
+    def _first_to_merge(self, until: float) -> int | None:
+        ranks = [_rank(span) for span in self._spans[:] if span[1] <= until]
+        starts = range(len(ranks) - _FAN_IN + 1)
+        return next((i for i in starts if len(set(ranks[i : i + _FAN_IN])) == 1), None)
+
+    def compact(self, units: int, until: float = inf) -> None:
+        """Merge among the first `until` chunks, as if that had been done after each `add`."""
+        while (first := self._first_to_merge(until)) is not None:
+            merged = self._spans[first : first + _FAN_IN]
+            span = (merged[0][0], merged[-1][1])
             with completing(self._path(span)) as draft:
-                counts = self._merge(last, draft, units)
+                counts = self._merge(merged, draft, units)
                 (draft / _COUNTS).write_text(json.dumps(counts))
-            self._spans[-_FAN_IN:] = [span]
-            for old in last:
+            self._spans[first : first + _FAN_IN] = [span]
+            for old in merged:
                 shutil.rmtree(self._path(old))
 
     def _merge(self, spans: Sequence[tuple[int, int]], folder: Path, units: int) -> dict[str, int]:
         paths = [self._path(span) for span in spans]
-        merge_sums([Sums(path) for path in paths], folder, units)
-        merge_sums([Sums(path / SAMPLES) for path in paths], folder / SAMPLES, None)
+        merge_sums([Sums(path) for path in paths], folder, units, self.stopped)
+        merge_sums([Sums(path / SAMPLES) for path in paths], folder / SAMPLES, None, self.stopped)
         counts: Counter[str] = Counter()
         for path in paths:
             counts.update(json.loads((path / _COUNTS).read_bytes()))

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from ..corpus.documents import Sentence
 from ..encoder.encoder import CHUNK, SentenceEncoder
 from ..encoder.pieces import range_means
-from ..encoder.rows import Rows, beside, combine, fetch, room_for, where_there_is_room
-from ..lists import Lists, coded, firsts_of, sizes_of, strings
+from ..encoder.rows import Rows, as_int8, beside, combine, fetch, room_for, where_there_is_room
+from ..lists import Lists, coded, firsts_of, holds_for, sizes_of
 from ..vmf import unit_vectors
 from .blocks import coarsen
 from .runs import Arrays, Summed
@@ -103,16 +103,12 @@ def _words(
     return pd.DataFrame(sums, pd.Index(keys.take(met).to_pandas(), str, name="word")), rows[codes]
 
 
-def _cells(rows: np.ndarray, blocks: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-    return gather_cells(pd.DataFrame({"word": rows, "block": blocks, "n": 1}))
-
-
 def _samples(keys: pa.Array, uses: pd.DataFrame, vectors: Rows) -> Arrays:
     """A cell for each use, with its address for a block."""
     words, rows = _words(keys, uses["code"].to_numpy())
-    cells, into = _cells(rows, uses["address"].to_numpy(np.uint64))
+    cells, into = gather_cells(rows, uses["address"].to_numpy(np.uint64))
     chosen = vectors[beside(vectors, uses.index.to_numpy()[np.argsort(into)]), :1]
-    return words, cells, fetch((chosen * SAMPLE_SCALE).round()).astype(np.int8)
+    return words, cells, fetch(as_int8((chosen * SAMPLE_SCALE).round()))
 
 
 def sum_chunk(
@@ -135,20 +131,20 @@ def _sum(
     if len(table):
         vectors, pieces, token_pieces = _uses_on_device(table, encoder, known, stay)
     unit_vectors(vectors)
-    (keys, codes), (distinct, written) = coded(table["keys"]), coded(table["words"])
-    forms, written = strings(distinct), written[_tokens(table, "starts")]
+    keys, codes = coded(table["keys"])
+    written = pc.list_flatten(table["words"]).take(_tokens(table, "starts"))
     uses = pd.DataFrame(
         {
             "code": codes,
             "block": np.repeat(table["block"].to_numpy(), lengths(table, "keys")),
-            "capitalized": np.array([form[:1].isupper() for form in forms], bool)[written],
+            "capitalized": holds_for(str.isupper, pc.utf8_slice_codeunits(written, 0, 1)),
             "summed": chunk.summed,
             "address": chunk.sampled,
         }
     )
     counted = pieces > 0
     if spec.simple_words:
-        counted = (pieces == 1) & np.array([form.isalpha() for form in forms], bool)[written]
+        counted = (pieces == 1) & holds_for(str.isalpha, written)
     counts = {
         "unknown_tokens": int((token_pieces == 0).sum()),
         "uses": int(counted.sum()),
@@ -157,6 +153,6 @@ def _sum(
     uses = uses[counted]
     words, rows = _words(keys, uses["code"].to_numpy(), capitalized=uses["capitalized"].to_numpy())
     summed = uses["summed"].to_numpy()
-    cells, into = _cells(rows[summed], coarsen(uses["block"].to_numpy()[summed], units))
+    cells, into = gather_cells(rows[summed], coarsen(uses["block"].to_numpy()[summed], units))
     sums = add_rows(into, vectors, len(cells), uses.index.to_numpy()[summed])
     return Summed((words, cells, sums), _samples(keys, uses[uses["address"] >= 0], vectors), counts)

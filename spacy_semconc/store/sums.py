@@ -1,21 +1,27 @@
 """Sums of unit vectors for each word and block, on disk, and the one way of merging them."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import CancelledError
 from functools import cached_property
 from itertools import pairwise
+from math import prod
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from scipy.sparse import csr_array
 
 from ..cores import in_threads
 from ..encoder.rows import Rows, combine, fetch
+from ..lists import firsts_of
 from .blocks import FEW_UNITS, coarsen
 from .reading import map_array, read_table
 
-# Cells that a thread merges at a time: 25 MB for two views of bert-base.
-_SLICE = 4096
+# Bytes that a thread merges at a time.
+_SLICE = 24 << 20
 # Single uses' unit vectors lie in a folder of this name, as whole numbers on this scale.
 SAMPLES = "samples"
 SAMPLE_SCALE = 127
@@ -64,15 +70,25 @@ class Sums:
         mapped = self.vectors()
         return np.array(mapped[:0]), mapped[:1].nbytes, getattr(mapped, "offset", 0)
 
-    def read(self, spans: np.ndarray) -> np.ndarray:
-        """Each span's vectors, padded with zeros. A map would bring in megabytes for each."""
-        like, row, first = self._layout
-        found = np.empty((len(spans), spans[:, 1].max(initial=0), *like.shape[1:]), like.dtype)
+    @property
+    def like(self) -> np.ndarray:
+        """No vectors, with the type and shape of the file's."""
+        return self._layout[0]
+
+    def fill(self, arrays: Iterable[tuple[int, np.ndarray]]) -> None:
+        """Read into each array from its cell on. A map would bring in megabytes for each."""
+        _, row, first = self._layout
         with (self.folder / "sums.npy").open("rb") as file:
-            for (start, size), own in zip(spans.tolist(), found, strict=True):
+            for start, array in arrays:
                 file.seek(first + row * start)
-                file.readinto(own[:size].reshape(-1).data)
-                own[size:] = 0
+                file.readinto(array.reshape(-1).data)
+
+    def read(self, spans: np.ndarray) -> np.ndarray:
+        """Each span's vectors, padded with zeros."""
+        like, (starts, sizes) = self.like, spans.T.tolist()
+        found = np.empty((len(spans), max(sizes, default=0), *like.shape[1:]), like.dtype)
+        self.fill((at, own[:size]) for at, size, own in zip(starts, sizes, found, strict=True))
+        found[np.arange(found.shape[1]) >= spans[:, 1:]] = 0
         return found
 
     def column(self, name: str, spans: np.ndarray) -> np.ndarray:
@@ -90,8 +106,13 @@ class Sums:
         return (member.astype(int) * n[:, None]).sum(2), np.einsum("wub,wb...->wu...", member, sums)
 
 
+def _write_table(path: Path, table: pd.DataFrame, **first: pa.Array) -> None:
+    """`to_parquet` holds the interpreter several times as long."""
+    pq.write_table(pa.table(first | {name: table[name].to_numpy() for name in table}), path)
+
+
 def write_words(folder: Path, words: pd.DataFrame) -> None:
-    words.rename_axis("word").reset_index().to_parquet(folder / "words.parquet")
+    _write_table(folder / "words.parquet", words, word=pa.array(words.index, pa.large_string()))
 
 
 def write_sums(
@@ -104,7 +125,7 @@ def write_sums(
     """`like` gives the type of the vectors, and the shape of each."""
     folder.mkdir(parents=True, exist_ok=True)
     write_words(folder, words)
-    cells.to_parquet(folder / "cells.parquet", index=False)
+    _write_table(folder / "cells.parquet", cells)
     kind = like.dtype.newbyteorder("<")
     header = {"descr": kind.str, "fortran_order": False, "shape": (len(cells), *like.shape[1:])}
     with (folder / "sums.npy").open("wb") as file:
@@ -114,10 +135,15 @@ def write_sums(
     return Sums(folder)
 
 
-def gather_cells(cells: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+def gather_cells(
+    words: np.ndarray, blocks: np.ndarray, n: np.ndarray | None = None
+) -> tuple[pd.DataFrame, np.ndarray]:
     """Distinct cells in order, and for each given row the cell that it falls in."""
-    groups = cells.groupby(["word", "block"], sort=True)
-    return groups["n"].sum().reset_index(), groups.ngroup().to_numpy()
+    distinct, codes = np.unique(blocks, return_inverse=True)
+    keys, into = np.unique(words * len(distinct) + codes, return_inverse=True)
+    words, codes = np.divmod(keys, max(len(distinct), 1))
+    totals = np.bincount(into, n).astype(np.int64)
+    return pd.DataFrame({"word": words, "block": distinct[codes], "n": totals}), into
 
 
 def add_rows(
@@ -125,38 +151,42 @@ def add_rows(
 ) -> np.ndarray:
     """`count` sums, where row i, or row `chosen[i]`, is added to sum `into[i]`."""
     places = (into, np.arange(len(into)) if chosen is None else chosen)
-    matrix = csr_array((np.ones(len(into), np.float32), places), shape=(count, len(rows)))
+    ones = np.ones(len(into), rows.dtype if isinstance(rows, np.ndarray) else np.float32)
+    matrix = csr_array((ones, places), shape=(count, len(rows)))
     return fetch(combine(matrix, rows))
 
 
-def merge_sums(parts: Sequence[Sums], folder: Path, units: int | None) -> Sums:
+def merge_sums(
+    parts: Sequence[Sums], folder: Path, units: int | None, stopped: Event | None = None
+) -> Sums:
     """Add up `parts` in bounded memory. Blocks become those of a corpus of `units` units."""
-    words = pd.concat([part.words for part in parts]).groupby(level=0, sort=True).sum()
-    renamed = [
-        part.cells.assign(
-            word=words.index.get_indexer(part.words.index)[part.cells["word"]],
-            block=lambda x: x["block"] if units is None else coarsen(x["block"].to_numpy(), units),
-        )
-        for part in parts
-    ]
-    cells, into = gather_cells(pd.concat(renamed, ignore_index=True))
-    places = np.split(into, np.cumsum([len(part) for part in renamed])[:-1])
-    like = np.array(parts[0].vectors()[:0])
+    groups = pd.concat([part.words for part in parts]).groupby(level=0, sort=True)
+    words, cuts = groups.sum(), np.cumsum([len(part.words) for part in parts])[:-1]
+    places = np.split(groups.ngroup().to_numpy(), cuts)
+    owners = [own[x.cells["word"].to_numpy()] for x, own in zip(parts, places, strict=True)]
+    blocks, n = (np.concatenate([x.cells[name] for x in parts]) for name in ("block", "n"))
+    blocks, everyone = blocks if units is None else coarsen(blocks, units), np.concatenate(owners)
+    cells, into = gather_cells(everyone, blocks, n)
+    places = np.split(into, np.cumsum([len(own) for own in owners])[:-1])
 
-    owners, *owned = (table["word"].to_numpy() for table in (cells, *renamed))
+    # A slice is whole words, so its rows lie together in each part.
+    like = parts[0].like
+    step = max(_SLICE // max(like.itemsize * prod(like.shape[1:]), 1), 1)
+    bounds = [*np.unique(np.sort(everyone)[::step]), len(words)]
+    edges = np.array([np.searchsorted(own, bounds) for own in owners]).T
 
-    def added(*bounds: int) -> np.ndarray:
-        start, stop = np.searchsorted(owners, bounds)
-        total = np.zeros((stop - start, *like.shape[1:]), like.dtype)
-        for part, own, place in zip(parts, owned, places, strict=True):
-            span = slice(*np.searchsorted(own, bounds))
-            rows, inverse = np.unique(place[span], return_inverse=True)
-            vectors = part.vectors()[span]
-            if len(rows) == len(inverse):
-                total[place[span] - start] += vectors
-            else:
-                total[rows - start] += add_rows(inverse, vectors, len(rows))
-        return total
+    def added(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        if stopped and stopped.is_set():
+            raise CancelledError
+        sizes = stops - starts
+        rows, targets = np.empty((sizes.sum(), *like.shape[1:]), like.dtype), []
+        for part, place, start, own in zip(
+            parts, places, starts, np.split(rows, firsts_of(sizes)[1:]), strict=True
+        ):
+            if len(own):
+                part.fill([(start, own)])
+                targets.append(place[start : start + len(own)])
+        into = np.concatenate(targets)
+        return add_rows(into - into.min(), rows, np.ptp(into) + 1)
 
-    slices = in_threads(added, pairwise([*np.unique(owners[::_SLICE]), len(words)]))
-    return write_sums(folder, words, cells, like, slices)
+    return write_sums(folder, words, cells, like, in_threads(added, pairwise(edges)))

@@ -24,7 +24,7 @@ NATURAL = [
 
 
 def joined(*rows, normalize=True):
-    return render(word_lists(rows), normalize)[0]
+    return render(word_lists(rows), normalize)[0].to_pylist()
 
 
 def sentences(text):
@@ -66,7 +66,8 @@ TOKENS = st.text(min_size=1).filter(normal_form) | st.sampled_from([*"\"'-.,($m"
 
 @given(st.lists(st.lists(TOKENS)))
 def test_offsets_point_at_each_token_and_no_sentence_changes_another(rows):
-    texts, starts, ends = render(word_lists(rows), True)
+    lines, starts, ends = render(word_lists(rows), True)
+    texts = lines.to_pylist()
     assert texts == [joined(row)[0] for row in rows]
     text, words = "\n".join(texts), [word for row in rows for word in row]
     assert [text[a:b] for a, b in zip(starts, ends, strict=True)] == list(map(normal_form, words))

@@ -77,7 +77,7 @@ def test_many_small_chunks_give_the_plain_sums(tmp_path, monkeypatch, whole_file
     monkeypatch.setattr(runs, "_FAN_IN", 3)
     monkeypatch.setattr(text, "_FILE_TOKENS", 20)
     monkeypatch.setattr(text, "_SORTED_TOKENS", 60)
-    monkeypatch.setattr(sums, "_SLICE", 5)
+    monkeypatch.setattr(sums, "_SLICE", 200)
     found = documents(12, 5)
     with pytest.raises(KeyboardInterrupt):
         reduce(found, tmp_path, how={"whole_files": not whole_files, "mapper": stopping})
