@@ -1,9 +1,11 @@
 """Time the encoder pass on CUDA against a sorted bf16 transformers loop on the same card.
 
     python benchmarks/gpu.py FIRST SECOND
+    python benchmarks/gpu.py FIRST SECOND --stand-in
 
 Both get the same sentences, with the model loaded and the card warm. Ours goes from the spooled
 text to finished sums on disk. The peer does nothing with its output. Each figure is a median.
+`--stand-in` needs no card: no network runs, and the peer only makes its batches.
 """
 
 import argparse
@@ -11,6 +13,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -18,6 +21,7 @@ from statistics import median
 import pandas as pd
 import torch
 from peers import Bare, batches
+from stand_in import stand_in
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoTokenizer
 
@@ -31,7 +35,8 @@ def seconds(work: Callable[[], object], repeats: int) -> float:
     for _ in range(repeats):
         start = time.perf_counter()
         work()
-        torch.cuda.synchronize()
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
     return median(times)
 
@@ -76,20 +81,28 @@ def main() -> None:
     parser.add_argument("--model", default=DEFAULTS.model)
     parser.add_argument("--pieces", type=int, default=16_384, help="in a batch of the peer")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--stand-in", action="store_true")
     args = parser.parse_args()
-    settings = Settings(model=args.model, device="cuda", precision="bf16")
+    device = "cpu" if args.stand_in else "cuda"
+    settings = Settings(model=args.model, device=device, precision="bf16")
     with tempfile.TemporaryDirectory() as scratch, Workers(settings) as workers:
         reduction = Reduction(settings, Path(scratch), workers)
         for path in args.corpora:
             reduction.read_corpus(path, reduction.open(path))
-        found = {"our encoder pass": ours(reduction, args.repeats)}
-        memory = torch.cuda.max_memory_allocated() / 1e9
+        with stand_in(reduction.encoder) if args.stand_in else nullcontext():
+            found = {"our encoder pass": ours(reduction, args.repeats)}
         sentences = [s.words for x in reduction.spools.values() for s in x.text if s.keys]
-    found |= peer(args.model, sentences, args.pieces, args.repeats)
+    if args.stand_in:
+        making = partial(batches, AutoTokenizer.from_pretrained(args.model), sentences, args.pieces)
+        found["transformers, making batches"] = seconds(lambda: list(making()), args.repeats)
+    else:
+        memory = torch.cuda.max_memory_allocated() / 1e9
+        print(f"{torch.cuda.get_device_name()}; ours peaks at {memory:.1f} GB on it")
+        found |= peer(args.model, sentences, args.pieces, args.repeats)
     table, tokens = pd.DataFrame({"seconds": found}), sum(map(len, sentences))
     table["tokens/s"] = (tokens / table["seconds"]).round()
     table["times ours"] = table["seconds"] / found["our encoder pass"]
-    print(f"{torch.cuda.get_device_name()}, {tokens:,} tokens; ours peaks at {memory:.1f} GB on it")
+    print(f"{tokens:,} tokens")
     print(table.round(2).to_string())
 
 

@@ -18,22 +18,22 @@ _POOL_SECONDS = 3
 # Each process holds spaCy, at 0.5 GB, and one writer cannot keep up with more.
 _MOST_PROCESSES = 8
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-_CHUNKS_AT_ONCE = 2
 
 
 class Pools(ExitStack):
     def __init__(self) -> None:
         super().__init__()
+        # While the network runs one chunk, the next is tokenised and the last is summed.
+        self.chunks_at_once = 2
         pa.set_cpu_count(min(pa.cpu_count(), allotted_cores()))
 
     def encoding(self, task: Task, items: Arguments) -> Iterator[Any]:
         """For tasks that use every core of a process by themselves."""
         if allotted_cores() == 1:
             return starmap(task, items)
-        # While the network runs one chunk, the next is tokenised and the last is summed.
-        pool = ThreadPoolExecutor(_CHUNKS_AT_ONCE)
+        pool = ThreadPoolExecutor(self.chunks_at_once)
         self.callback(pool.shutdown, wait=False, cancel_futures=True)
-        return in_order(pool.submit, task, items, lambda: _CHUNKS_AT_ONCE + 1)
+        return in_order(pool.submit, task, items, lambda: self.chunks_at_once + 1)
 
     def reading(self, task: Task, items: Arguments) -> Iterator[Any]:
         """For tasks that tokenise or parse, and so use one core."""

@@ -1,6 +1,7 @@
 """The one form in which the encoder sees a token.
 
-Stores record `NORMAL_FORM`: change it with any rule here or in rendering.py.
+Stores record `NORMAL_FORM`: change it with any rule here or in rendering.py. That module skips the
+rules for tokens of three or more ASCII letters and digits.
 """
 
 import re

@@ -68,7 +68,8 @@ def _glue_in_context(forms: Sequence[str], glue: list[int]) -> list[int]:
 def _normal_forms(tokens: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """With the glue of each. No rule touches three or more ASCII letters and digits."""
     others = pc.invert(pc.match_substring_regex(tokens, "^[a-zA-Z0-9]{3,}$"))
-    forms, glue = list(map(normal_form, strings(tokens.filter(others)))), np.zeros(len(tokens), "i1")
+    forms = list(map(normal_form, strings(tokens.filter(others))))
+    glue = np.zeros(len(tokens), np.int8)
     glue[others.to_numpy(zero_copy_only=False)] = list(map(_glue, forms))
     return pc.replace_with_mask(tokens, others, pa.array(forms, tokens.type)), glue
 

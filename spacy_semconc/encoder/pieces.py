@@ -83,7 +83,7 @@ def _line_by_line(tokenizer: Tokenizer, lines: pa.Array, threads: bool) -> _Foun
 
 
 def _word_by_word(tokenizer: Tokenizer, lines: pa.Array, threads: bool) -> _Found:
-    """As `_line_by_line`, but what stands between spaces is tokenised once, however often it does."""
+    """As `_line_by_line`, but each distinct string between spaces is tokenised once."""
     words = pc.split_pattern(lines, " ")
     distinct, codes = coded(words)
     bounds = np.append(np.arange(0, len(distinct), _WORDS_A_LINE), len(distinct))

@@ -13,7 +13,7 @@ from ..corpus.readers import Reader
 from ..corpus.records import Record
 from ..corpus.source import Source, new_notes
 from ..corpus.wordlists import Targets, lemmas_of, listed, read_lines, spellings
-from ..encoder.encoder import Encoder, SentenceEncoder, SharedEncoder
+from ..encoder.encoder import CHUNK, Encoder, SentenceEncoder, SharedEncoder
 from ..errors import SemconcError, logger
 from ..progress import Timings, progress_bar
 from ..settings import Settings
@@ -27,6 +27,8 @@ from .workers import Workers
 
 _SAMPLE_FILES = 4
 _SAMPLE_SENTENCES = 250
+# It has room for them, and runs a chunk in less time than a thread needs to prepare one.
+_CHUNKS_ON_A_LARGE_CARD = 4
 
 
 class Reduction:
@@ -173,6 +175,8 @@ class Reduction:
             for turn, spool in enumerate(self.spools.values()):
                 name = fingerprint(spool.folder.name, recipe, (shard, turn % shard[1]))
                 shares.append(Share(spool, self.folder / f"sums-{name}", floor, shard, turn))
+            if not self.workers.cluster and self.encoder.step > 2 * CHUNK:
+                self.workers.chunks_at_once = _CHUNKS_ON_A_LARGE_CARD
             summed = reduce_shares(
                 shares,
                 self.spec,

@@ -172,8 +172,10 @@ def reduce_shares(
 
     With `whole_files` a task takes all chunks of a file, as is best for CUDA.
     """
-    progress(sum(x.tokens for share in shares for x in share.plan[: share.chunks_done]))
-    work = [(share, share.tasks(whole_files, share.chunks_done)) for share in shares]
+    distinct = {share.folder: share for share in shares}.values()  # A corpus may be given twice.
+    work = [(share, share.tasks(whole_files, share.chunks_done)) for share in distinct]
+    left = sum(x.tokens for _, tasks in work for parts in tasks for x in parts)
+    progress(sum(x.tokens for share in shares for x in share.plan) - left)
 
     def arguments(share: Share, parts: list[_Part]) -> tuple[Any, ...]:
         return share.chunk(parts), encoder, spec, share.spool.units

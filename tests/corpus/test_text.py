@@ -1,5 +1,7 @@
 import textwrap
 import unicodedata
+from itertools import product
+from string import ascii_lowercase
 
 import pytest
 import spacy
@@ -9,7 +11,7 @@ from spacy.tokens import Doc
 
 from spacy_semconc.corpus.documents import lay_out, word_key
 from spacy_semconc.corpus.normal import normal_form, tidy
-from spacy_semconc.corpus.rendering import render
+from spacy_semconc.corpus.rendering import _glue, render
 from spacy_semconc.lists import word_lists
 
 nlp = spacy.blank("en")
@@ -72,6 +74,13 @@ def test_offsets_point_at_each_token_and_no_sentence_changes_another(rows):
     text, words = "\n".join(texts), [word for row in rows for word in row]
     assert [text[a:b] for a, b in zip(starts, ends, strict=True)] == list(map(normal_form, words))
     assert all(end <= start for end, start in zip(ends, starts[1:], strict=False))
+
+
+def test_no_rule_touches_the_tokens_that_skip_the_rules():
+    """All of three letters, and longer ones made of those that the rules name."""
+    short = map("".join, product(ascii_lowercase + "1", repeat=3))
+    for form in [*short, *map("".join, product("dlmnqrstuve", repeat=4))]:
+        assert all(normal_form(x) == x and not _glue(x) for x in (form, form.upper()))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ import tempfile
 from collections import Counter, defaultdict
 from itertools import islice, starmap
 from pathlib import Path
+from threading import Event
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ from spacy_semconc.store import reducer, runs, sums, text
 from spacy_semconc.store.atomic import staging
 from spacy_semconc.store.batches import to_batch
 from spacy_semconc.store.blocks import BLOCKS
-from spacy_semconc.store.intake import Intake
+from spacy_semconc.store.intake import Intake, Spool
 from spacy_semconc.store.merging import merge_corpora
 from spacy_semconc.store.store import Store, StoreSpec, side_by_side
 
@@ -51,18 +53,26 @@ def documents(count, length=3):
     return found
 
 
-def reduce(found, folder, floor=1, how=None, **options):
+def encoder_of(found):
     known = {tuple(s.words): s.encoded for document in found for s in document.sentences}
 
     def encoder(sentences):
         columns = zip(*(known[tuple(words)] for words in sentences), strict=True)
         return tuple(map(np.concatenate, columns))
 
+    return encoder
+
+
+def share_of(found, folder, floor=1, **options):
     intake = Intake(folder / "spool", Settings(**options))
     for document in found:
         intake.add(to_batch([document], options.get("unit")))
-    share = reducer.Share(intake.close(), folder, floor)
-    return reducer.reduce_shares([share], SPEC, encoder, **how or {})[0]
+    return reducer.Share(intake.close(), folder, floor)
+
+
+def reduce(found, folder, floor=1, how=None, **options):
+    share = share_of(found, folder, floor, **options)
+    return reducer.reduce_shares([share], SPEC, encoder_of(found), **how or {})[0]
 
 
 def stopping(task, items):
@@ -70,14 +80,19 @@ def stopping(task, items):
     raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize("whole_files", [False, True])
-def test_many_small_chunks_give_the_plain_sums(tmp_path, monkeypatch, whole_files):
-    """Also if the run began on a machine whose tasks have the other size."""
+@pytest.fixture
+def small_steps(monkeypatch):
     monkeypatch.setattr(reducer, "CHUNK", 7)
+    monkeypatch.setattr(reducer, "_MERGED_ONCE", 4)
     monkeypatch.setattr(runs, "_FAN_IN", 3)
     monkeypatch.setattr(text, "_FILE_TOKENS", 20)
     monkeypatch.setattr(text, "_SORTED_TOKENS", 60)
-    monkeypatch.setattr(sums, "_SLICE", 200)
+    monkeypatch.setattr(sums, "_SLICE", 80)
+
+
+@pytest.mark.parametrize("whole_files", [False, True])
+def test_many_small_chunks_give_the_plain_sums(tmp_path, small_steps, whole_files):
+    """Also if the run began on a machine whose tasks have the other size."""
     found = documents(12, 5)
     with pytest.raises(KeyboardInterrupt):
         reduce(found, tmp_path, how={"whole_files": not whole_files, "mapper": stopping})
@@ -97,6 +112,69 @@ def test_many_small_chunks_give_the_plain_sums(tmp_path, monkeypatch, whole_file
         assert table.loc[word].tolist() == counts
         assert (n.sum(), np.count_nonzero(n)) == tuple(counts[:2])
         np.testing.assert_allclose(blocks.sum(0), np.sum(uses[word], 0), atol=1e-5)
+
+
+def test_late_merges_hold_up_no_task_and_change_no_bit(tmp_path, small_steps, monkeypatch):
+    found, merged, merge, encoded = documents(3, 40), defaultdict(list), runs.Runs._merge, Event()
+
+    def watched(self, spans, *more):
+        name = self.folder.parent.name
+        assert name == "prompt" or encoded.wait(60)
+        merged[name].append(list(spans))
+        return merge(self, spans, *more)
+
+    def telling(task, items):
+        results = list(starmap(task, items))
+        yield from results[:-1]
+        encoded.set()
+        yield results[-1]
+
+    monkeypatch.setattr(runs.Runs, "_merge", watched)
+    late = reduce(found, tmp_path / "late", how={"mapper": telling})
+    monkeypatch.setattr(reducer, "_AHEAD_OF_MERGES", 1)
+    prompt = reduce(found, tmp_path / "prompt")
+    assert merged["late"] == merged["prompt"] and [(0, 3), (3, 6), (6, 9)] in merged["late"]
+    assert late.sums.vectors().tobytes() == prompt.sums.vectors().tobytes()
+
+
+def test_an_interrupt_ends_the_merge_that_is_under_way(tmp_path, small_steps, monkeypatch):
+    merge, begun = runs.Runs._merge, Event()
+
+    def slow(self, *more):
+        begun.set()
+        assert self.stopped.wait(60)
+        return merge(self, *more)
+
+    def interrupted(task, items):
+        yield from starmap(task, islice(items, 5))
+        assert begun.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(runs.Runs, "_merge", slow)
+    with pytest.raises(KeyboardInterrupt):
+        reduce(documents(12, 5), tmp_path, how={"mapper": interrupted})
+    saved = sorted(path.name for path in tmp_path.glob("runs-*/[0-9]*"))
+    assert saved == [f"{i}-{i + 1}" for i in range(5)]
+
+
+def test_a_merge_that_fails_is_reported_and_loses_no_chunk(tmp_path, small_steps, monkeypatch):
+    found = documents(12, 5)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
+        patch.setattr(runs.Runs, "merge_into", Mock(side_effect=OSError("full")))
+        reduce(found, tmp_path)
+    share = reducer.Share(Spool(tmp_path / "spool"), tmp_path)
+    [corpus] = reducer.reduce_shares([share], SPEC, encoder=None)
+    assert corpus.sums.cells["n"].sum() == 12 * 5 * 5 and not list(tmp_path.glob("runs-*"))
+
+
+def test_a_corpus_that_is_given_twice_is_encoded_once(tmp_path, small_steps):
+    found, counted = documents(8), []
+    first, last = share_of(found[:5], tmp_path / "a"), share_of(found[5:], tmp_path / "b")
+    shares = [first, reducer.Share(first.spool, first.folder), last]
+    encoder = Mock(wraps=encoder_of(found), spec=[])
+    corpora = reducer.reduce_shares(shares, SPEC, encoder, progress=counted.append)
+    assert [x.sums.cells["n"].sum() for x in corpora] == [75, 75, 45] and sum(counted) == 195
+    assert sum(len(call.args[0]) for call in encoder.call_args_list) == 8 * 3
 
 
 @settings(max_examples=12)
