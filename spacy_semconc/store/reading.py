@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from ..errors import SemconcError
 
 
-def _damaged(path: Path) -> SemconcError:
+def damaged(path: Path) -> SemconcError:
     return SemconcError(f"{path} is damaged. Copy its store again, or make it again.")
 
 
@@ -21,7 +21,7 @@ def read_table(path: Path, **options: Any) -> pa.Table:
         with pq.ParquetFile(path) as file:
             return file.read(**options)
     except (pa.ArrowException, OSError) as error:
-        raise _damaged(path) from error
+        raise damaged(path) from error
 
 
 def map_array(path: Path) -> np.ndarray:
@@ -29,4 +29,4 @@ def map_array(path: Path) -> np.ndarray:
     try:
         return np.load(path, mmap_mode="r")
     except (ValueError, EOFError) as error:
-        raise _damaged(path) from error
+        raise damaged(path) from error

@@ -27,7 +27,7 @@ from .text import address, cut_rows, lengths, to_table
 SAMPLE_USES = 32
 _FEWEST_SAMPLED = 5
 _SMALLEST_SHARE = 1 / 16
-# The runs of a corpus's last tasks go straight into its total, so that they are rewritten once.
+# A GPU outruns the disk, so the runs of a corpus's last files go straight into its total.
 _MERGED_ONCE = 64
 # Encoding waits when this many tasks' runs have piled up behind a merge.
 _AHEAD_OF_MERGES = 128
@@ -186,7 +186,8 @@ def reduce_shares(
         for share, tasks in work:
             if not share.done.exists():
                 runs = Runs(share.saved, merges.stopped)
-                until = sum(map(len, share.tasks(whole_files, 0)[:-_MERGED_ONCE]))
+                spared = _MERGED_ONCE if whole_files else 1
+                until = sum(map(len, share.tasks(whole_files, 0)[:-spared]))
                 for parts, summed in zip(tasks, results, strict=False):
                     runs.add(summed, len(parts))
                     merges.run(runs.compact, share.spool.units, until)

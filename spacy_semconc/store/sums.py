@@ -18,7 +18,7 @@ from ..cores import in_threads
 from ..encoder.rows import Rows, combine, fetch
 from ..lists import firsts_of
 from .blocks import FEW_UNITS, coarsen
-from .reading import map_array, read_table
+from .reading import damaged, map_array, read_table
 
 # Bytes that a thread merges at a time.
 _SLICE = 24 << 20
@@ -67,8 +67,11 @@ class Sums:
     @cached_property
     def _layout(self) -> tuple[np.ndarray, int, int]:
         """An empty array like the file's, the bytes of a row, and where the first starts."""
-        mapped = self.vectors()
-        return np.array(mapped[:0]), mapped[:1].nbytes, getattr(mapped, "offset", 0)
+        mapped, path = self.vectors(), self.folder / "sums.npy"
+        first = getattr(mapped, "offset", 0)
+        if len(mapped) != len(self.cells) or first + mapped.nbytes != path.stat().st_size:
+            raise damaged(path)
+        return np.array(mapped[:0]), mapped[:1].nbytes, first
 
     @property
     def like(self) -> np.ndarray:
@@ -171,6 +174,9 @@ def merge_sums(
 
     # A slice is whole words, so its rows lie together in each part.
     like = parts[0].like
+    for part in parts:
+        if (part.like.shape, part.like.dtype) != (like.shape, like.dtype):
+            raise damaged(part.folder / "sums.npy")
     step = max(_SLICE // max(like.itemsize * prod(like.shape[1:]), 1), 1)
     bounds = [*np.unique(np.sort(everyone)[::step]), len(words)]
     edges = np.array([np.searchsorted(own, bounds) for own in owners]).T

@@ -60,7 +60,6 @@ def expected(corpus, options):
 def small_steps(expected):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(reducer, "CHUNK", 250)
-        patch.setattr(reducer, "_MERGED_ONCE", 2)
         patch.setattr(runs, "_FAN_IN", 3)
         patch.setattr(spooling, "_BATCH_WORDS", 400)
         yield

@@ -177,6 +177,19 @@ def test_a_corpus_that_is_given_twice_is_encoded_once(tmp_path, small_steps):
     assert sum(len(call.args[0]) for call in encoder.call_args_list) == 8 * 3
 
 
+@pytest.mark.parametrize("damage", ["header", "rows", "type"])
+def test_sums_that_do_not_fit_their_cells_are_not_merged(tmp_path, damage):
+    found = documents(6)
+    parts = [reduce(found[:3], tmp_path / "a"), reduce(found[3:], tmp_path / "b")]
+    path = parts[1].folder / "sums.npy"
+    if damage == "header":
+        path.write_bytes(path.read_bytes().replace(b", 4)", b", 3)", 1))
+    else:
+        np.save(path, np.load(path)[1:] if damage == "rows" else np.load(path).astype("f2"))
+    with pytest.raises(SemconcError, match=r"b.corpus.sums.npy is damaged"):
+        merge_corpora(parts[:: -1 if damage == "header" else 1], tmp_path / "both", "both")
+
+
 @settings(max_examples=12)
 @given(st.sampled_from([2, 4, 5, 32, 33, 70]), st.randoms(use_true_random=True))
 def test_merging_depends_on_neither_order_nor_grouping(count, random):
