@@ -20,8 +20,8 @@ from ..lists import firsts_of
 from .blocks import FEW_UNITS, coarsen
 from .reading import damaged, map_array, read_table
 
-# Bytes that a thread merges at a time.
-_SLICE = 24 << 20
+# Bytes that a thread merges at a time. The allocator holds on to many times as much.
+_SLICE = 6 << 20
 # Single uses' unit vectors lie in a folder of this name, as whole numbers on this scale.
 SAMPLES = "samples"
 SAMPLE_SCALE = 127
