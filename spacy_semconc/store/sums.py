@@ -110,7 +110,7 @@ class Sums:
 
 
 def _write_table(path: Path, table: pd.DataFrame, **first: pa.Array) -> None:
-    """`to_parquet` holds the interpreter several times as long."""
+    """Without the metadata that `to_parquet` would build in Python for each small file."""
     pq.write_table(pa.table(first | {name: table[name].to_numpy() for name in table}), path)
 
 
@@ -172,11 +172,11 @@ def merge_sums(
     cells, into = gather_cells(everyone, blocks, n)
     places = np.split(into, np.cumsum([len(own) for own in owners])[:-1])
 
-    # A slice is whole words, so its rows lie together in each part.
     like = parts[0].like
     for part in parts:
         if (part.like.shape, part.like.dtype) != (like.shape, like.dtype):
             raise damaged(part.folder / "sums.npy")
+    # A slice is whole words, so its rows lie together in each part.
     step = max(_SLICE // max(like.itemsize * prod(like.shape[1:]), 1), 1)
     bounds = [*np.unique(np.sort(everyone)[::step]), len(words)]
     edges = np.array([np.searchsorted(own, bounds) for own in owners]).T
