@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from .corpus.format_names import Format
 from .errors import SemconcError
 
 
@@ -24,9 +25,6 @@ def _check_device(device: str) -> str:
 
 Layer = Annotated[int | str, AfterValidator(_check_layer)]
 Key = Literal["lower", "text", "lemma", "lemma_pos"]
-Format = Literal[
-    "auto", "text", "tokenized", "tagged", "coha", "jsonl", "table", "conllu", "vrt", "docbin"
-]
 # One value will do for a list of one.
 _LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value)
 File = Annotated[Path, AfterValidator(Path.expanduser)]
