@@ -60,8 +60,17 @@ def words(page):
     return page.locator("#words tbody td:first-child").all_inner_texts()
 
 
+def search(page, text):
+    """With real keys: `fill` sets the value even where a handler cancels every key."""
+    page.click("#words input")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.press("Backspace")
+    page.keyboard.type(text)
+    assert page.input_value("#words input") == text
+
+
 def choose(page, word):
-    page.fill("#words input", word)
+    search(page, word)
     page.locator("#words tbody tr").first.click()
     assert page.inner_text("#chosen h2") == word
 
@@ -81,7 +90,7 @@ def test_compare(browser, options, old, new, width):
         assert words(page)[0] == scores.at[scores["change_score"].idxmin(), "word"]
         page.click("#words th:has-text('change') button")
         assert words(page)[0] == scores.at[scores["change_score"].idxmax(), "word"]
-        page.fill("#words input", "RIV")
+        search(page, "RIV")
         assert words(page) == ["river"]
         choose(page, HOSTILE.lower())
         assert page.locator("#chosen mark").all_inner_texts() == [HOSTILE] * 8
@@ -96,6 +105,32 @@ def test_compare(browser, options, old, new, width):
                 page.click(f"#figures button:has-text('{format}')")
             assert Path(download.value.path()).read_bytes().startswith(start)
         assert "Benjamini" in page.inner_text("#methods")
+
+
+@needs_browser
+def test_the_table_works_by_keyboard_alone(browser, options, corpora):
+    scored = spacy_semconc.compare(*corpora, **options)["word"].tolist()
+    found = [word for word in scored if "e" in word]
+    with opened(browser) as page:
+        keys, focus = page.keyboard, page.locator(":focus")
+        keys.press("Tab")
+        keys.type("bnk")
+        assert words(page) == []
+        keys.press("Enter")
+        assert page.inner_text("#chosen h2") == scored[0]
+        for key in ("ArrowLeft", "ArrowLeft", "a", "Enter"):
+            keys.press(key)
+        assert words(page) == ["bank"] and page.inner_text("#chosen h2") == "bank"
+        for key in ("End", *["Backspace"] * 4, "e"):
+            keys.press(key)
+        assert words(page) == found[:25]
+        for _ in range(page.locator("#words th").count() + 2):
+            keys.press("Tab")
+        assert focus.locator("td").first.inner_text() == found[1]
+        keys.press("Enter")
+        assert page.inner_text("#chosen h2") == found[1]
+        keys.press("Shift+Tab")
+        assert focus.locator("td").first.inner_text() == found[0]
 
 
 @needs_browser

@@ -13,6 +13,14 @@ function folded(text) {
   return text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").replace(/[’‘]/g, "'").toLowerCase();
 }
 
+// A handler that returns false cancels its key, so this one returns nothing.
+// The Enter that ends a composition, as in typing Japanese, belongs to the input method.
+function onEnter(act) {
+  return (event) => {
+    if (event.key === "Enter" && !event.isComposing) act();
+  };
+}
+
 // A sortable table that holds one page of rows at a time. With `onRow`, also a search box.
 function drawTable(parent, { title, note, columns, data }, onRow) {
   const names = data[columns[0].name];
@@ -57,7 +65,7 @@ function drawTable(parent, { title, note, columns, data }, onRow) {
       if (!onRow) return row;
       return Object.assign(row, {
         tabIndex: 0, ariaSelected: String(i === state.chosen), onclick: () => onRow(i),
-        onkeydown: (event) => event.key === "Enter" && onRow(i),
+        onkeydown: onEnter(() => onRow(i)),
       });
     }));
     const total = state.rows.length.toLocaleString("en");
@@ -66,7 +74,7 @@ function drawTable(parent, { title, note, columns, data }, onRow) {
     next.disabled = state.first + PAGE_ROWS >= state.rows.length;
   }
 
-  search.onkeydown = (event) => event.key === "Enter" && state.rows.length && onRow(state.rows[0]);
+  search.onkeydown = onEnter(() => state.rows.length && onRow(state.rows[0]));
   const table = element("table", {}, element("thead", {}, element("tr", {}, ...heads)), body);
   parent.append(element("h2", {}, title), element("p", { className: "note" }, note), ...(onRow ? [search] : []),
     element("div", { className: "scroll" }, table));
