@@ -12,7 +12,7 @@ _ENCODING = (*ENCODER, "check_language")
 _RUNNING = ("text", "workers", "scheduler")
 _COUNTING = ("key", "simple_words", "keep_repeats", "unit", "targets", "seed")
 _SCORING = ("min_count", "corrected", "exclude")
-_CORPUS = "a file, folder or zip of text, tables, CoNLL-U, VRT or DocBins"
+_CORPUS = "a file, folder or zip of text, tables, TEI, HTML, CHAT, CoNLL-U, VRT or DocBins"
 
 
 def _settings(parser: ArgumentParser, title: str, names: Iterable[str]) -> None:

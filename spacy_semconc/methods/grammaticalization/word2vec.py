@@ -2,20 +2,25 @@
 
 import math
 import re
+import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from threading import Event
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 import loky
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
 
 from ...cores import allotted_cores
 from ...errors import SemconcError
 from ...store.checkpoints import completing
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
 
 MIN_COUNT = 5
 WIDTH = 200
@@ -24,6 +29,26 @@ WINDOW = 10
 _SAVE_SECONDS = 30
 # More models at once than cores still use them evenly; each takes 1.6 kB a word.
 _FEWEST_AT_ONCE = 3
+# gensim drops the words of a sentence past this many.
+_LONGEST = 10_000
+# gensim opens a `corpus_file` by the UTF-8 bytes of its path, which Windows reads in a code page.
+_PATH_ENCODING = "ascii" if sys.platform == "win32" else sys.getfilesystemencoding()
+
+
+def require_gensim() -> ModuleType:
+    """gensim.models, which is not installed with this package on every Python."""
+    try:
+        from gensim import models
+    except ImportError as error:
+        advice = (
+            "It has no wheel for Python 3.14 or newer: install spacy-semconc under Python 3.13."
+            if sys.version_info >= (3, 14)
+            else "Install it with: python -m pip install gensim"
+        )
+        raise SemconcError(
+            f"grammaticalize needs gensim, which cannot be imported ({error}). {advice}"
+        ) from error
+    return models
 
 
 @dataclass(frozen=True)
@@ -32,6 +57,19 @@ class Slice:
 
     path: Path
     tokens: int
+
+    def __iter__(self) -> Iterator[list[str]]:
+        with self.path.open("rb") as file:
+            for line in file:
+                words = [word.decode() for word in line.split()]
+                yield from (words[i : i + _LONGEST] for i in range(0, len(words), _LONGEST))
+
+    def as_corpus(self) -> dict[str, Any]:
+        """By its path, which is faster, unless gensim would miss the file and wait for ever."""
+        name = str(self.path)
+        if name.encode("utf-8", "replace").decode(_PATH_ENCODING, "replace") == name:
+            return {"corpus_file": name}
+        return {"corpus_iterable": self}
 
 
 def _train(
@@ -43,7 +81,7 @@ def _train(
     progress: Callable[[int], object],
     stop: Event,
 ) -> None:
-    model = Word2Vec(
+    model = require_gensim().Word2Vec(
         vector_size=WIDTH, window=WINDOW, min_count=MIN_COUNT, seed=seed % 2**32, workers=threads
     )
     model.build_vocab_from_freq(counts)
@@ -66,7 +104,7 @@ def _train(
         # Seeded anew for each slice, so that a run that was resumed ends as one that was not.
         model.random = np.random.RandomState([seed % 2**32, number])
         model.train(
-            corpus_file=str(step.path),
+            **step.as_corpus(),
             total_words=step.tokens,
             epochs=1,
             start_alpha=rates[number],
@@ -130,9 +168,10 @@ def _is_binary(path: Path) -> bool:
     return len(numbers) != int(header[2])
 
 
-def load_vectors(path: Path) -> KeyedVectors:
+def load_vectors(path: Path) -> "KeyedVectors":
+    load = require_gensim().KeyedVectors.load_word2vec_format
     try:
-        return KeyedVectors.load_word2vec_format(str(path.absolute()), binary=_is_binary(path))
+        return load(str(path.absolute()), binary=_is_binary(path))
     except (ValueError, EOFError) as error:
         if isinstance(error, SemconcError):
             raise
