@@ -76,8 +76,9 @@ def files_in(entry: Path) -> Iterator[Path]:
     """A file, or all files under a folder. A link counts as a file, whatever it leads to."""
     if entry.is_dir() and not entry.is_symlink():
         for path in sorted(entry.iterdir()):
-            yield from files_in(path)
-    elif os.path.lexists(entry) and not re.fullmatch(_LITTER, entry.name):
+            if path.is_dir() or not re.fullmatch(_LITTER, path.name):
+                yield from files_in(path)
+    elif os.path.lexists(entry):
         yield entry
 
 
@@ -109,6 +110,12 @@ def not_written(entry: Path, record: dict[str, Any]) -> Iterator[Path]:
     if entry.is_dir() and entry.suffix in _STARTS:  # A folder named scores.tsv, even if empty.
         return iter([entry])
     return strangers(entry, folder, ours)
+
+
+def hashes_of(entry: Path) -> dict[str, str]:
+    """What run.json says of a result. A store speaks for itself."""
+    files = () if store_files(entry) else files_in(entry)
+    return {path.relative_to(entry.parent).as_posix(): file_hash(path) for path in files}
 
 
 def written_by_run(folder: Path) -> set[str]:

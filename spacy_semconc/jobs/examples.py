@@ -13,7 +13,8 @@ from ..methods.examples import MAX_USES, broader_first, typical_examples
 from ..settings import make_settings
 from ..store.store import Corpus, Store, StoreSpec, is_store
 from ..tsv import write_uses
-from .output import STORES, last_run
+from ..written import last_run
+from .output import STORES
 
 # Commands whose examples are a table already.
 _LISTED = {"grammaticalize": "examples.tsv", "difficulty": "uses.tsv"}

@@ -3,24 +3,25 @@
 import json
 import platform
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from .. import __version__
-from ..corpus.listing import RUN_RECORD
 from ..encoder.encoder import VectorSpec
-from ..errors import SemconcError, logger
+from ..errors import SemconcError, logger, some
 from ..report.html import REPORT, Page, write_page
 from ..settings import Settings
 from ..store.atomic import staging
-from ..store.store import RUNS, Store, is_store
+from ..store.store import RUNS, Store
 from ..store.text import REPEAT_COLUMNS
 from ..tsv import write_tsv
+from ..written import RESULTS, RUN_RECORD, hashes_of, last_run, not_written, strangers
 from .reducing import Reduction
 from .work import WORK, working
 from .workers import Workers
@@ -28,6 +29,7 @@ from .workers import Workers
 SIDES = ("source", "target")
 STORES = {side: f"{side}.semconc" for side in (*SIDES, "periods")}
 _LIBRARIES = ("spacy", "torch", "transformers", "tokenizers", "gensim", "numpy", "scipy")
+_NAMED = 5
 _LEFT_OUT = {
     "empty_documents": "documents without a word",
     "redacted_sentences": "redacted sentences left out",
@@ -37,6 +39,12 @@ _NOT_READ = {
     "documents_not_chosen": "%s documents were not chosen.",
     "noisy_documents": "%s documents with a stray file name, such as @@1525.txt, were left out.",
 }
+
+
+def _version(library: str) -> str | None:
+    with suppress(PackageNotFoundError):
+        return version(library)
+    return None
 
 
 def write_json(value: Any, path: Path) -> None:
@@ -50,6 +58,7 @@ class Run:
     def __init__(self, command: str, reduction: Reduction, folder: Path) -> None:
         self.command, self.reduction, self.folder = command, reduction, folder
         self._start = time.perf_counter()
+        self._record: dict[str, Any] = {}
 
     @property
     def settings(self) -> Settings:
@@ -93,9 +102,9 @@ class Run:
         """Write run.json."""
         self.say_unread()
         versions = {"spacy-semconc": __version__, "python": platform.python_version()}
-        record = {
+        self._record = record = {
             "command": self.command,
-            "versions": versions | {name: version(name) for name in _LIBRARIES},
+            "versions": versions | {name: _version(name) for name in _LIBRARIES},
             "model": vectors and vectors.model,
             "revision": vectors and vectors.revision,
             "settings": self.settings.model_dump(mode="json"),
@@ -113,6 +122,22 @@ class Run:
         record["seconds"] = self._seconds()
         write_json(record, self.folder / RUN_RECORD)
 
+    def list_files(self, entries: Iterable[Path]) -> None:
+        """Write run.json again, with the hashes by which a later run knows these results."""
+        results = sorted((x for x in entries if x.name != RUN_RECORD), key=lambda x: x.name)
+        self._record["files"] = {k: v for entry in results for k, v in hashes_of(entry).items()}
+        write_json(self._record, self.folder / RUN_RECORD)
+
+    def note_locked(self, old: Path, new: Path) -> None:
+        """An earlier result stays, and this run's goes beside it."""
+        files = self._record.get("files", {})
+        if old.name in files:
+            files[new.name] = files[old.name]
+            earlier = last_run(old.parent).get("files", {})
+            with suppress(OSError):  # The lock may keep readers out too.
+                files[old.name] = earlier.get(old.name) or hashes_of(old)[old.name]
+            write_json(self._record, self.folder / RUN_RECORD)
+
     def _seconds(self) -> dict[str, float]:
         return self.reduction.timings | {"total": round(time.perf_counter() - self._start, 3)}
 
@@ -122,11 +147,23 @@ class Run:
         )
 
 
-def last_run(out: Path) -> dict[str, Any]:
-    """The record of the run that wrote a folder; empty if there is none."""
-    with suppress(OSError, ValueError):
-        return dict(json.loads((out / RUN_RECORD).read_bytes()))
-    return {}
+def _refuse(strays: Iterable[Path], advice: str) -> None:
+    if found := list(islice(strays, _NAMED + 1)):
+        names = some(found[:_NAMED]) + " and more" * (len(found) > _NAMED)
+        raise SemconcError(f"This run would replace {names}. {advice}")
+
+
+def _require_ours(out: Path, command: str, names: Iterable[str]) -> None:
+    earlier = last_run(out)
+    if earlier.get("command", command) != command:
+        raise SemconcError(
+            f"{out} holds the results of `{earlier['command']}`, which this would overwrite in "
+            "part. Give -o another folder."
+        )
+    _refuse(
+        (path for name in names for path in not_written(out / name, earlier)),
+        "No run wrote that, or it was changed since. Move it, or give -o another folder.",
+    )
 
 
 @contextmanager
@@ -134,20 +171,46 @@ def publishing(
     command: str, settings: Settings, folder: Path, work: Path, shown: Path
 ) -> Iterator[Run]:
     """A run that saves its progress in `work`, and whose results go into `folder`."""
-    with working(work, shown) as steps, staging(folder, steps) as new, Workers(settings) as workers:
-        yield Run(command, Reduction(settings, steps, workers), new)
+    with (
+        working(work, shown) as steps,
+        staging(folder, steps, lambda old, new: run.note_locked(old, new)) as new,
+        Workers(settings) as workers,
+    ):
+        run: Run = Run(command, Reduction(settings, steps, workers), new)
+        yield run
 
 
 @contextmanager
 def running(command: str, settings: Settings, output: str | Path) -> Iterator[Run]:
+    """A run whose results join whatever else the folder `output` holds."""
     out = Path(output).expanduser()
-    if (earlier := last_run(out).get("command", command)) != command:
-        raise SemconcError(
-            f"{out} holds the results of `{earlier}`, which this would overwrite in part. "
-            "Give -o another folder."
-        )
-    for path in (out / name for name in STORES.values()):
-        if path.exists() and not is_store(path):
-            raise SemconcError(f"{path} is in the way and is not a store. Move it, or change -o.")
+    results = RESULTS.get(command, [])
+    # With --vectors none are written, and those given may well lie in this folder.
+    names = [name for name in results if not (name == "vectors" and settings.vectors)]
+    _require_ours(out, command, [*names, RUN_RECORD])
     with publishing(command, settings, out, out / WORK, out) as run:
         yield run
+        made = {path.name: path for path in run.folder.iterdir()}
+        _require_ours(out, command, made)  # Hours may have passed.
+        earlier = last_run(out)
+        left = [out / name for name in results if name not in made]
+        run.list_files([*made.values(), *(x for x in left if not any(not_written(x, earlier)))])
+
+
+@contextmanager
+def replacing(
+    command: str,
+    settings: Settings,
+    output: str | Path,
+    ours: Callable[[Path], Callable[[str], object]],
+) -> Iterator[tuple[Run, Path]]:
+    """A run whose result is the whole folder `output`, and the place at which to make that.
+
+    `ours(folder)` tells by its path in the folder whether a run wrote a file.
+    """
+    out = Path(output).expanduser().resolve()
+    advice = f"{output} holds other files than `{command}` writes. Give -o a new folder."
+    _refuse(strangers(out, out, ours(out)), advice)
+    with publishing(command, settings, out.parent, out.parent / f"{WORK}-{out.name}", out) as run:
+        yield run, run.folder / out.name
+        _refuse(strangers(out, out, ours(out)), advice)  # Hours may have passed.

@@ -1,6 +1,7 @@
 """The hidden folder in which a command saves its progress."""
 
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -17,6 +18,13 @@ WORK = ".semconc-work"
 _STEPS = "steps"
 # Bad input that shows within this time leaves nothing behind.
 _WORTH_KEEPING = 60
+# It holds corpus text. But on Windows, the results would take that privacy with them.
+_MODE = 0o777 if os.name == "nt" else 0o700
+
+
+def _is_work(folder: Path) -> bool:
+    ours = re.compile(rf"lock|{_STEPS}|tmp\w{{8}}|\..*").fullmatch
+    return folder.is_dir() and all(ours(path.name) for path in folder.iterdir())
 
 
 @contextmanager
@@ -28,7 +36,11 @@ def working(folder: Path, output: Path) -> Iterator[Path]:
     """
     with making(folder.parent):
         fresh, start = not folder.exists(), time.monotonic()
-        folder.mkdir(mode=0o700, exist_ok=True)  # It holds corpus text.
+        if os.path.lexists(folder) and not _is_work(folder):
+            raise SemconcError(
+                f"{folder} is in the way, and no run made it. Move it, or change -o."
+            )
+        folder.mkdir(mode=_MODE, exist_ok=True)
         lock = FileLock(folder / "lock", timeout=0)
         try:
             lock.acquire()

@@ -3,16 +3,23 @@
 import os
 import shutil
 import tempfile
+import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from ..errors import SemconcError, SemconcWarning
+from ..written import RUN_RECORD
 
 # A store's files never change, so two stores may share one. From this size it is worth it.
 SHARED_FROM = 64 << 20
+
+
+def _keeps_private(path: Path) -> bool:
+    """On Windows a link shares its file's access rights, and a temporary file's are the owner's."""
+    return os.name == "nt" and path.is_relative_to(tempfile.gettempdir())
 
 
 def link_tree(source: Path, destination: Path, least: int = 0) -> None:
@@ -22,7 +29,7 @@ def link_tree(source: Path, destination: Path, least: int = 0) -> None:
         for path in source.iterdir():
             link_tree(path, destination / path.name, least)
         return
-    if source.stat().st_size >= least:
+    if source.stat().st_size >= least and not (least and _keeps_private(source)):
         with suppress(OSError):
             if least and os.name == "posix":
                 source.chmod(source.stat().st_mode & 0o555)  # So `cp` cannot write through it.
@@ -53,21 +60,28 @@ def making(folder: Path) -> Iterator[None]:
 
 def _beside(path: Path) -> Path:
     names = (path.with_stem(f"{path.stem} ({number})") for number in count(2))
-    free = next(name for name in names if not name.exists())
+    free = next(name for name in names if not os.path.lexists(name))
     message = f"{path} is open in another program and is the old one. The new one is {free.name}."
     warnings.warn(message, SemconcWarning, stacklevel=2)
     return free
 
 
 @contextmanager
-def staging(folder: Path, scratch_in: Path | None = None) -> Iterator[Path]:
+def staging(
+    folder: Path,
+    scratch_in: Path | None = None,
+    on_locked: Callable[[Path, Path], object] = lambda old, new: None,
+) -> Iterator[Path]:
     """A scratch folder whose entries replace their namesakes in `folder`: all of them, or none.
 
     Other entries of `folder` stay. Each entry arrives whole, by a rename. One whose namesake
-    is locked, as Excel locks a table, arrives under another name.
+    is locked, as Excel locks a table, arrives under another name, and `on_locked` is told both
+    before any entry arrives.
     """
     with making(folder):
-        scratch = Path(tempfile.mkdtemp(prefix=".semconc-", dir=scratch_in or folder))
+        # Not mkdtemp: on Windows, what is made in its folder stays the owner's alone when moved.
+        scratch = (scratch_in or folder) / f".semconc-{uuid.uuid4().hex[:8]}"
+        scratch.mkdir()
         new, old = scratch / "new", scratch / "old"
         moves: list[tuple[Path, Path]] = []
 
@@ -79,8 +93,11 @@ def staging(folder: Path, scratch_in: Path | None = None) -> Iterator[Path]:
             new.mkdir()
             old.mkdir()
             yield new
-            places = {path: folder / path.name for path in sorted(new.iterdir())}
-            for path, place in places.items():
+            # The record leaves last and arrives first, so a kill leaves no result without it.
+            entries = sorted(new.iterdir(), key=lambda path: (path.name != RUN_RECORD, path))
+            places = {path: folder / path.name for path in entries}
+            for path in reversed(entries):
+                place = places[path]
                 try:
                     if place.exists():
                         move(place, old / place.name)
@@ -88,6 +105,7 @@ def staging(folder: Path, scratch_in: Path | None = None) -> Iterator[Path]:
                     if place.is_dir():
                         raise
                     places[path] = _beside(place)
+                    on_locked(place, places[path])
             for path, place in places.items():
                 move(path, place)
         except BaseException:

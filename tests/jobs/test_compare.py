@@ -259,7 +259,7 @@ def test_bad_input_stops_before_encoding(semconc, corpora, monkeypatch, argument
     monkeypatch.setattr(reducer, "sum_chunk", None)
     Path("nothing").mkdir()
     Path("output").mkdir()
-    Path("output/scores.tsv").write_text("earlier")
+    Path("output/notes.txt").write_text("earlier")
     Path("empty.txt").write_text(" \n")
     before = snapshot(".")
     inputs = [] if "old.jsonl" in arguments else corpora
