@@ -9,10 +9,19 @@ import pandas as pd
 from .errors import SemconcError
 
 _FORMULA = r"^(\s*(?:[=+@]|-(?:\d*[^\d]|$)))"
+# A tab, and all that `str.splitlines` takes for the end of a line.
+_BREAK = "[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]"
+
+
+def _as_texts(cells: pd.Series) -> pd.Series:
+    return cells.str.replace(_BREAK, " ", regex=True).str.replace(_FORMULA, r"'\1", regex=True)
 
 
 def to_tsv(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """A row is one line: in a cell, a tab or a line break becomes a space.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    """
     table = table.copy()
     for name in table.columns:
         if pd.api.types.is_float_dtype(table[name]):  # Far faster than pandas' float_format.
@@ -21,10 +30,8 @@ def to_tsv(table: pd.DataFrame) -> str:
                 [f"{x:.7g}" if x == x else "" for x in numbers], table.index, object
             )
         elif not pd.api.types.is_numeric_dtype(table[name]):
-            table[name] = (
-                table[name].fillna("").astype(str).str.replace(_FORMULA, r"'\1", regex=True)
-            )
-    table.columns = pd.Index(table.columns, dtype=str).str.replace(_FORMULA, r"'\1", regex=True)
+            table[name] = _as_texts(table[name].fillna("").astype(str))
+    table.columns = pd.Index([as_text(str(name)) for name in table.columns])
     return table.to_csv(sep="\t", index=False, lineterminator="\n")
 
 
@@ -39,10 +46,10 @@ def write_uses(table: pd.DataFrame, path: Path) -> None:
     columns = "lemma pos date grouping identifier description context indexes_target_token"
     lines = [[*columns.split(), "indexes_target_sentence"]]
     for number, x in enumerate(table.itertuples(), 1):
-        left = _as_text(f"{x.left} {x.word}".lstrip())
+        left = as_text(f"{x.left} {x.word}".lstrip())
         context = f"{left} {x.right}".rstrip()
         spans = [f"{len(left) - len(x.word)}:{len(left)}", f"0:{len(context)}"]
-        lemma, source = (_as_text(" ".join(str(y).split())) for y in (x.lemma, x.document))
+        lemma, source = (as_text(" ".join(str(y).split())) for y in (x.lemma, x.document))
         name = f"{lemma}-{number}"
         lines.append([lemma, "", "", str(x.grouping), name, source, context, *spans])
     if path.exists():
@@ -50,5 +57,6 @@ def write_uses(table: pd.DataFrame, path: Path) -> None:
     path.write_bytes("".join("\t".join(line) + "\n" for line in lines).encode())
 
 
-def _as_text(cell: str) -> str:
-    return re.sub(_FORMULA, r"'\1", cell)
+def as_text(cell: str) -> str:
+    """One cell, as `to_tsv` makes it safe."""
+    return re.sub(_FORMULA, r"'\1", re.sub(_BREAK, " ", cell))

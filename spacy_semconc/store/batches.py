@@ -34,11 +34,12 @@ def to_batch(documents: Iterable[Document], unit: str | None) -> Tables:
     heads, sentences = [], []
     for document in documents:
         sentences += document.sentences
+        fields = {"id": document.id} | document.meta
         heads.append(
             {
                 "id": document.id,
                 "meta": json.dumps(document.meta, ensure_ascii=False),
-                "unit": value_of({"id": document.id} | document.meta, unit) if unit else "",
+                "unit": value_of(fields, unit).casefold() if unit else "",
                 "sentences": len(document.sentences),
                 "whitespace": document.whitespace,
                 "redacted": document.redacted,

@@ -1,6 +1,7 @@
 """The second step of the text pass: drop what repeats, deal sentences into blocks, spool them."""
 
 import json
+import os
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -85,8 +87,9 @@ class Intake:
         self._earlier = {
             x: earlier.hashes(x) if earlier else np.zeros(0, np.uint64) for x in HASHES
         }
-        # The folder is this run's alone, and network file systems may have no locks.
-        place = (folder / "ledger").absolute().as_uri() + "?nolock=1"
+        # The folder is this run's alone, and network file systems may have no locks. Slashes are
+        # escaped too, or SQLite would take the server of a UNC path for the URI's host.
+        place = f"file:{quote(os.fsencode(folder.absolute() / 'ledger'), safe='')}?nolock=1"
         self._ledger = sqlite3.connect(place, uri=True)
         with self._writing():
             self._ledger.executescript(_LEDGER)

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import SemconcError, logger, some
-from .atomic import SHARED_FROM, link_tree
+from .atomic import SHARED_FROM
+from .reading import copy_files
 from .store import HASHES, VOCABULARY, Corpus, Shards, Store, count_documents
 from .sums import SAMPLES, Sums, merge_sums
 
@@ -42,7 +43,7 @@ def merge_corpora(
         np.save(folder / f"{kind}.npy", values)
     texts = [text for part in parts for text in part.texts]
     for number, text in enumerate(texts):
-        link_tree(text.folder, folder / "text" / str(number), SHARED_FROM)
+        copy_files(text.folder, folder / "text" / str(number), SHARED_FROM)
     return Corpus.describe(folder, _total(parts), 1, len(texts))
 
 
@@ -105,7 +106,7 @@ def _merge_shard_corpora(parts: Sequence[Corpus], folder: Path, complete: bool) 
         merge_sums(samples, folder / SAMPLES, None)
     for name in ("text", VOCABULARY, *(f"{kind}.npy" for kind in HASHES)):
         if (parts[0].folder / name).exists():
-            link_tree(parts[0].folder / name, folder / name, SHARED_FROM)
+            copy_files(parts[0].folder / name, folder / name, SHARED_FROM)
     if complete:
         count_documents(folder)
     return Corpus.describe(folder, _total(parts), parts[0].info.floor, parts[0].info.texts)

@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from ..corpus.listing import STORE_MANIFEST
 from ..encoder.encoder import VectorSpec, differences
 from ..errors import SemconcError, SemconcWarning
 from ..settings import Settings
-from .atomic import SHARED_FROM, link_tree
+from ..written import STORE_MANIFEST
+from .atomic import SHARED_FROM
 from .blocks import FEW_UNITS, MIN_BLOCKS
-from .reading import map_array, read_table
+from .reading import copy_files, map_array, note_store, read_table
 from .sums import SAMPLES, Sums, write_words
 from .text import Text
 
@@ -136,7 +136,7 @@ class Corpus:
         folder.mkdir(parents=True)
         for path in self.folder.iterdir():
             if text or path.name not in ("text", SAMPLES):
-                link_tree(path, folder / path.name, least)
+                copy_files(path, folder / path.name, least)
         return Corpus(folder, self.info if text else self.info.model_copy(update={"texts": 0}))
 
 
@@ -224,6 +224,7 @@ class Store:
                 f"{folder} holds {len(manifest.shards.numbers)} of {manifest.shards.count} shards. "
                 "Join all of them with `semconc merge` first."
             )
+        note_store(folder)
         infos = enumerate(manifest.corpora.items())
         corpora = {name: Corpus(folder / str(i), x) for i, (name, x) in infos}
         return cls(manifest.spec, corpora, manifest.shards, manifest.bin)
