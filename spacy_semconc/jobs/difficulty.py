@@ -16,9 +16,10 @@ from ..methods.difficulty.study import Study
 from ..report.difficulty import difficulty_page
 from ..settings import make_settings
 from ..tsv import write_tsv
+from ..written import last_run
 from .analysed import as_stored, lacks_pipeline, open_inputs, read_texts, with_pipeline
 from .dry_run import Plan, plan
-from .output import last_run, running, write_json
+from .output import running, write_json
 from .spooling import pipeline_identity, portable
 from .stores import WHOLE
 
@@ -77,12 +78,8 @@ def difficulty(
     answers = read_responses(responses, settings)
     _say(answers.account)
     if dry_run:
-        return plan(settings, [(corpus, lambda fields: WHOLE)])
-    mine = Path(output).expanduser() / MODEL
-    if mine.exists() and not (mine / "model.json").is_file():
-        raise SemconcError(
-            f"{mine} is in the way and is not a fitted model. Move it, or change -o."
-        )
+        # Its --targets add words, and so save no encoding.
+        return plan(settings.model_copy(update={"targets": None}), [(corpus, lambda fields: WHOLE)])
     # The text is spooled whole, and lemmas are found as its words are counted.
     spooling = settings.model_copy(update={"key": "lower", "targets": None})
     with running("difficulty", spooling, output) as run:

@@ -10,6 +10,7 @@ from ..corpus.groups import grouping
 from ..errors import SemconcError
 from ..methods.grammaticalization.study import Part, Study, make_tagger
 from ..methods.grammaticalization.tagging import no_parse
+from ..methods.grammaticalization.word2vec import require_gensim
 from ..report.grammaticalization import grammaticalization_page
 from ..settings import PAPER, make_settings
 from ..store.atomic import link_tree
@@ -41,6 +42,7 @@ def grammaticalize(
     paths = [corpora] if isinstance(corpora, str | Path) else list(corpora)
     if not paths:
         raise SemconcError("Name a corpus.")
+    require_gensim()
     settings = with_pipeline(as_stored(make_settings(options, _PAPER), paths, dry_run))
     groups = grouping(by, bin)
     # Every token is a word here, so no setting for counting words applies.
@@ -49,11 +51,6 @@ def grammaticalize(
     if dry_run:
         inputs = [(path, groups or (lambda fields: WHOLE)) for path in paths]
         return plan(settings, inputs, word2vec=settings.seeds * (2 if groups else 1))
-    mine = Path(output).expanduser() / VECTORS
-    if mine.exists() and not (
-        mine.is_dir() and all(x.match("seed-*.bin") or x.name[0] == "." for x in mine.iterdir())
-    ):
-        raise SemconcError(f"{mine} is in the way and holds other files. Move it, or change -o.")
     with running("grammaticalize", settings, output) as run:
         reduction = run.reduction
         reader, sources = reduction.reader, open_inputs(run, paths)

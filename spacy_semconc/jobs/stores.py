@@ -1,8 +1,8 @@
 """Making stores, merging them, and taking them as the input of an analysis."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,9 @@ from ..errors import SemconcError, logger, some
 from ..settings import DEFAULTS, ENCODER, Settings, make_settings
 from ..store.merging import merge_shards, merge_stores
 from ..store.store import Store, StoreSpec, is_store
+from ..written import files_in, store_files
 from .dry_run import Plan, plan
-from .output import Run, publishing
-from .work import WORK
+from .output import Run, replacing
 
 WHOLE = "corpus"
 MAX_SHARDS = 100_000
@@ -73,18 +73,14 @@ def only_corpus(store: Store, path: str | Path) -> str:
     return next(iter(store.corpora))
 
 
-@contextmanager
-def _new_store(command: str, settings: Settings, output: str | Path) -> Iterator[tuple[Run, Path]]:
+def _new_store(
+    command: str, settings: Settings, output: str | Path
+) -> AbstractContextManager[tuple[Run, Path]]:
     """A run beside `output`, and the place at which to write the store."""
-    out = Path(output).expanduser().resolve()
-    if out.exists() and not (out.is_dir() and (is_store(out) or not any(out.iterdir()))):
+    out = Path(output).expanduser()
+    if any(files_in(out.resolve())) and not store_files(out):
         raise SemconcError(f"{output} exists and is not a store. Give -o a new folder.")
-    if is_store(out) and any(
-        not re.fullmatch(r"store\.json|\d+|\.DS_Store", p.name) for p in out.iterdir()
-    ):
-        raise SemconcError(f"{output} holds files that are not the store's. Give -o a new folder.")
-    with publishing(command, settings, out.parent, out.parent / f"{WORK}-{out.name}", out) as run:
-        yield run, run.folder / out.name
+    return replacing(command, settings, output, lambda folder: store_files(folder).__contains__)
 
 
 def _shard(text: str | None) -> tuple[int, int]:
