@@ -48,6 +48,8 @@ class Use:
     sentence: Sentence
     start: int
     end: int
+    # Its place in a stored text, if it was found there.
+    address: int = -1
 
     def concordance(self) -> tuple[str, str, str]:
         """The text to the left, the word as written, and the text to the right."""
@@ -230,7 +232,8 @@ class Text:
 
     def uses_at(self, addresses: Sequence[int]) -> list[Use]:
         """The uses at addresses whose place is among a sentence's uses."""
-        return [Use(name, s, s.starts[i], s.ends[i]) for name, s, i in self.at(addresses)]
+        found = zip(self.at(addresses), map(int, addresses), strict=True)
+        return [Use(name, s, s.starts[i], s.ends[i], place) for (name, s, i), place in found]
 
     def uses(self, word: str, most: int, seed: int) -> list[Use]:
         """All uses of a word in the order of the text or, past `most`, a sample by hash."""
