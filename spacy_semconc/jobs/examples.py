@@ -9,10 +9,10 @@ import pandas as pd
 from ..corpus.normal import normal_form
 from ..encoder.encoder import Encoder
 from ..errors import SemconcError, logger, some
-from ..methods.examples import MAX_USES, broader_first, typical_examples
+from ..methods.examples import COLUMNS, MAX_USES, broader_first, typical_examples
+from ..report.dwug import require_new, write_uses
 from ..settings import make_settings
 from ..store.store import Corpus, Store, StoreSpec, is_store
-from ..tsv import write_uses
 from ..written import last_run
 from .output import STORES
 
@@ -64,17 +64,19 @@ def examples(
     """
     settings = make_settings(options)
     out = Path(output).expanduser()
-    run = last_run(out)
+    run, export = last_run(out), dwug and Path(dwug).expanduser()
+    if export:
+        require_new(export)
     if run.get("command") in _LISTED:
         table = _listed(out / _LISTED[run["command"]], word, n)
-        if dwug:
+        if export:
             groups = (
                 table["kind"]
                 if "kind" in table
                 else table["counted"].map({"True": "counted", "False": "left out"})
             )
             write_uses(
-                table.assign(lemma=table["word"], word=table["text"], grouping=groups), Path(dwug)
+                table.assign(lemma=table["word"], word=table["text"], grouping=groups), export
             )
         return table
     spec, corpora = _corpora(out)
@@ -93,13 +95,17 @@ def examples(
         chosen = broader_first(word, chosen, spec.key, corrected)
         logger.info("From the corpus '%s'; --corpus chooses the other.", next(iter(chosen)))
     encoder = cache(lambda: Encoder.for_spec(spec.vectors, settings))
-    table = typical_examples(word, chosen, spec, encoder, n, max_uses)
-    if dwug:
-        other = typical_examples(word, dict(reversed(chosen.items())), spec, encoder, n, max_uses)
+
+    def typical(pair: dict[str, Corpus]) -> pd.DataFrame:
+        return typical_examples(word, pair, spec, encoder, n, max_uses, annotated=bool(export))
+
+    table = typical(chosen)
+    if export:
+        other = typical(dict(reversed(chosen.items())))
         sides = dict(zip(chosen, (table, other), strict=True))
         parts = [sides[name] for name in corpora if name in sides]
         write_uses(
             pd.concat(x.assign(grouping=i) for i, x in enumerate(parts, 1)).assign(lemma=word),
-            Path(dwug),
+            export,
         )
-    return table
+    return table[COLUMNS]

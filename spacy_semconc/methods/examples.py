@@ -11,6 +11,7 @@ from .. import vmf
 from ..corpus.documents import Sentence, word_key
 from ..encoder.encoder import SentenceEncoder, chunked
 from ..errors import SemconcError, SemconcWarning, logger, some
+from ..store.annotations import Annotations
 from ..store.store import Corpus, StoreSpec, side_by_side
 from ..store.summing import encode_uses
 from ..store.text import Use
@@ -88,8 +89,12 @@ def typical_examples(
     encoder: Callable[[], SentenceEncoder],
     n: int,
     max_uses: int = MAX_USES,
+    annotated: bool = False,
 ) -> pd.DataFrame:
-    """The `n` uses in the first of two corpora that are least like the second's (eq. 6)."""
+    """The `n` uses in the first of two corpora that are least like the second's (eq. 6).
+
+    `annotated` adds each one's `pos` and `date`.
+    """
     if min(n, max_uses) < 1:
         raise SemconcError("The numbers of examples (-n) and of uses (--max-uses) must be over 0.")
     (name, corpus), (other_name, other) = corpora.items()
@@ -101,21 +106,29 @@ def typical_examples(
         logger.info("'%s' is rare in '%s', so these are its most central uses.", word, other_name)
     direction = here if there is None else vmf.typical_direction(here, there)
     freq, most = corpus.sums.words.at[word, "freq"], max(n, max_uses)
-    uses = [use for text in corpus.texts for use in text.uses(word, most, spec.seed)]
+    found = [(text, use) for text in corpus.texts for use in text.uses(word, most, spec.seed)]
     if not corpus.has_text:
         raise SemconcError(
             f"The corpus '{name}' was saved without its text, so it has no examples. Make it "
             "again without --no-text, or with save_text in the aggregator's config."
         )
     if freq > most:
-        uses = [uses[i] for i in np.linspace(0, len(uses) - 1, most).astype(int)]
+        found = [found[i] for i in np.linspace(0, len(found) - 1, most).astype(int)]
         warnings.warn(
             f"'{word}' has {freq:,} uses; these are the best of a sample of {most:,}. "
             "Raise --max-uses (max_uses) to rank more.",
             SemconcWarning,
             stacklevel=3,
         )
+    uses = [use for _, use in found]
     scores = _scores(uses, direction, encoder(), spec.simple_words)
     best = np.argsort(-scores, kind="stable")[: min(n, np.isfinite(scores).sum())]
     rows = [(scores[i], *uses[i].concordance(), uses[i].document) for i in best]
-    return pd.DataFrame(rows, columns=COLUMNS)
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    if not annotated:
+        return table
+    parts = []
+    for text, own in pd.Series(best).groupby([found[i][0] for i in best], sort=False):
+        places = [uses[i].address for i in own], [uses[i].start for i in own]
+        parts.append(Annotations(text).at(*places).set_axis(own.index))
+    return table.join(pd.concat(parts))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...encoder.encoder import VectorSpec
 from ...settings import Settings
+from ...store.annotations import ANNOTATIONS, Annotations
 from ...store.text import Text, Use, address, cut_rows
 from .best import Features, fit_best
 from .model import Model
@@ -18,7 +19,8 @@ from .region import Cloud, Region, descend
 from .uses import Uses
 
 COLUMNS = ["word", "freq", "adjusted_freq", "difficulty", "documents", "answers", "known"]
-USE_COLUMNS = ["word", "distance", "counted", "x", "y", "left", "text", "right", "document"]
+_SHOWN = ["left", "text", "right", "document"]
+USE_COLUMNS = ["word", "distance", "counted", "x", "y", *_SHOWN, *ANNOTATIONS]
 _SLICE = 16_384
 
 
@@ -47,12 +49,13 @@ def _last_region(
 
 
 def _with_sentences(texts: Sequence[Text], uses: pd.DataFrame) -> pd.DataFrame:
-    parts = []
+    parts, annotations = [], [Annotations(text) for text in texts]
     for (text, file), own in uses.groupby(["source", "file"]):
-        found = texts[text].at(address(file, own["row"].to_numpy(np.int64), 0).tolist())
-        spans = zip(found, own["start"], own["end"], strict=True)
+        places = address(file, own["row"].to_numpy(np.int64), 0).tolist()
+        spans = zip(texts[text].at(places), own["start"], own["end"], strict=True)
         rows = [(*Use(name, s, a, b).concordance(), name) for (name, s, _), a, b in spans]
-        parts.append(own.join(pd.DataFrame(rows, own.index, USE_COLUMNS[5:])))
+        shown = pd.DataFrame(rows, columns=_SHOWN).join(annotations[text].at(places, own["start"]))
+        parts.append(own.join(shown.set_axis(own.index)))
     return pd.concat(parts)
 
 

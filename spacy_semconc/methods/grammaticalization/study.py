@@ -20,7 +20,7 @@ from .analyses import agreement, disagreements
 from .contextual import inverse_kappas
 from .inventory import CANDIDATES, PREPOSITIONS
 from .measures import FEWEST_POLE_WORDS, Poles, degrees, over_seeds
-from .survey import PREPOSITIONAL, Survey
+from .survey import HITS, PREPOSITIONAL, Survey
 from .tagging import Tagger, fold, tagged_type
 from .training import count_types, verb_forms, write_slices
 from .uses import count_uses, examples, require_uses
@@ -96,6 +96,7 @@ class Study:
         mapper: Mapper = in_process,
         timings: Timings | None = None,
     ) -> None:
+        word2vec.require_gensim()
         self.settings, self.reader, self.tagger = settings, reader, tagger
         self.folder, self.recipe, self.mapper = folder, recipe, mapper
         self.timings = Timings() if timings is None else timings
@@ -111,7 +112,8 @@ class Study:
         """Every use of a candidate, in an order that is random and fixed by the seed."""
         share = 0 if self.content else min(1, _VERB_SAMPLE / tokens)
         survey = Survey(self.tagger, self.reader, share, self.settings.seed)
-        recipe = self.recipe, self.tagger.candidates, self.tagger.labels, share, self.settings.seed
+        tagging = self.tagger.candidates, self.tagger.labels
+        recipe = self.recipe, tagging, HITS.names, share, self.settings.seed
         texts = [(number, text) for number, part in enumerate(parts) for text in part.texts]
         places = []
         with progress_bar("Parsing", sum(len(text) for _, text in texts), "files") as bar:

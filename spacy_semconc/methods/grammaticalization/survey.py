@@ -18,9 +18,9 @@ from .tagging import Tagger, fold, has_english_parser, no_parse, tagged_type
 PREPOSITIONAL, VERBAL, OTHER = KINDS = ("prepositional", "verbal", "other")
 # "The following day" has a verb's tag, and shows nothing of a verb.
 _ATTRIBUTIVE = ("amod", "compound")
-_HITS = pa.schema(
+HITS = pa.schema(
     dict.fromkeys(["row", "start", "end", "length"], pa.int32())
-    | dict.fromkeys(["word", "kind", "label"], pa.string())
+    | dict.fromkeys(["word", "kind", "label", "pos"], pa.string())
     | {"block": pa.uint64()}
 )
 _VERBS = pa.schema({"lemma": pa.string(), "form": pa.string(), "n": pa.int64()})
@@ -59,7 +59,8 @@ class Survey:
                 verbal = s.pos and is_verb(s.pos[start]) and deps[start] not in _ATTRIBUTIVE
                 kind = VERBAL if verbal else OTHER
                 kind = PREPOSITIONAL if self.tagger.is_tagged(deps, start, english) else kind
-                hits.append((row, start, end, len(s), word, kind, deps[start], int(blocks[row])))
+                labels = deps[start], s.pos[start] if s.pos else ""
+                hits.append((row, start, end, len(s), word, kind, *labels, int(blocks[row])))
         return hits
 
     def _verbs(self, table: pa.Table) -> Counter[tuple[str, str]]:
@@ -99,7 +100,7 @@ class Survey:
         verbs = [(*pair, n) for pair, n in self._verbs(table).items()]
         return {
             "hits": pa.Table.from_pylist(
-                [dict(zip(_HITS.names, x, strict=True)) for x in hits], _HITS
+                [dict(zip(HITS.names, x, strict=True)) for x in hits], HITS
             ),
             "verbs": pa.Table.from_pylist(
                 [dict(zip(_VERBS.names, x, strict=True)) for x in verbs], _VERBS

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ...errors import SemconcError, some
+from ...store.annotations import Annotations
 from ...store.text import Text, Use, address
 from .survey import KINDS, PREPOSITIONAL
 
-EXAMPLE_COLUMNS = ["word", "kind", "label", "left", "text", "right", "document"]
+EXAMPLE_COLUMNS = ["word", "kind", "label", "left", "text", "right", "document", "pos", "date"]
 _EXAMPLES = 10
 _SHORT = 40
 # From this many uses, having next to none tagged is the rule's doing and not chance.
@@ -61,10 +62,13 @@ def examples(texts: Sequence[Text], hits: pd.DataFrame) -> pd.DataFrame:
     chosen, rows = short_first.groupby(["word", "kind"]).head(_EXAMPLES), []
     for number, group in chosen.groupby("text"):
         places = [int(address(x.file, x.row, 0)) for x in group.itertuples()]
+        dated = group.assign(
+            date=Annotations(texts[number]).at(places, group["start"])["date"].array
+        )
         for x, (name, sentence, _) in zip(
-            group.itertuples(), texts[number].at(places), strict=True
+            dated.itertuples(), texts[number].at(places), strict=True
         ):
             use = Use(name, sentence, x.start, x.end)
-            rows.append((x.word, x.kind, x.label, *use.concordance(), name))
+            rows.append((x.word, x.kind, x.label, *use.concordance(), name, x.pos, x.date))
     rows.sort(key=lambda row: (row[0], KINDS.index(row[1])))
     return pd.DataFrame(rows, columns=EXAMPLE_COLUMNS)
