@@ -210,10 +210,12 @@ def _plan(plan: Plan) -> None:
         if value and name == "first_error":
             print(f"A run would stop here: {_plain(value)}")
         elif value:
-            print(
-                f"{name.replace('_', ' ').capitalize()}: "
-                f"{_plain(some(value) if isinstance(value, list) else value)}"
-            )
+            if isinstance(value, dict):
+                value = [f"{key} ({detail})" for key, detail in value.items()]
+            listed = some(value) if isinstance(value, list) else value
+            print(f"{name.replace('_', ' ').capitalize()}: {_plain(listed)}")
+    if plan.encoded_share < 1:
+        print(f"The sentences with --targets are about {plan.encoded_share:.1%} of the text.")
     print(
         f"Estimated time on this machine: {timedelta(seconds=round(plan.seconds))} "
         "(hours:minutes:seconds)"
