@@ -4,10 +4,12 @@ import errno
 import io
 import logging
 import os
+import re
 import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +17,17 @@ import spacy_semconc
 
 from ..errors import SemconcError, SemconcWarning, logger
 from .arguments import make_parser
+
+# PyTorch, on each device, and C++ libraries say so in a plain RuntimeError.
+_NO_MEMORY = re.compile(
+    r"out of memory|not enough memory|(can't|cannot|could not) allocate memory|bad_alloc"
+    r"|CUBLAS_STATUS_ALLOC_FAILED",
+    re.IGNORECASE,
+)
+_LESS_MEMORY = (
+    "Close other programs, or ask for less: a smaller --model, fewer --workers, --targets or, "
+    "in place of a GPU, --device cpu. Earlier output is unchanged, and the same command goes on."
+)
 
 
 @contextmanager
@@ -50,6 +63,25 @@ def _terminate_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
+def _explained(error: Exception) -> str | None:
+    """The message for a failure that the user can mend. Any other is a bug, with a traceback."""
+    said, number = str(error).strip(), getattr(error, "errno", None)
+    if isinstance(error, SemconcError):
+        return said
+    if (
+        isinstance(error, MemoryError)
+        or number == errno.ENOMEM
+        or (isinstance(error, RuntimeError) and _NO_MEMORY.search(said))
+    ):
+        detail = f" ({said.splitlines()[0]})" if said else ""
+        return f"Out of memory{detail}. {_LESS_MEMORY}"
+    if isinstance(error, BrokenExecutor):
+        return f"A worker process was ended, most likely for lack of memory. {_LESS_MEMORY}"
+    if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{said}. The disk is full: make room, and the same command goes on."
+    return (said or type(error).__name__) if isinstance(error, OSError) else None
+
+
 def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if os.name == "nt":  # There, `spacy project run` leaves the quotes around paths.
@@ -65,10 +97,10 @@ def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
             sys.stdout.flush()
         except BrokenPipeError:  # The reader, such as `head`, has what it wants.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except (SemconcError, OSError, MemoryError) as error:
-            full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-            advice = ". The disk is full: make room, and the same command goes on." * full
-            logger.error("Error: %s%s", error, advice)
+        except Exception as error:
+            if (message := _explained(error)) is None:
+                raise
+            logger.error("Error: %s", message)
             return 1
         except KeyboardInterrupt:
             logger.error("Interrupted. Earlier output is unchanged, and the same command goes on.")
