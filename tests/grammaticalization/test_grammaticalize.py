@@ -222,3 +222,18 @@ def test_agreement_with_the_scales():
     assert set(disputed["word"]) == set(inventory.DISPUTED) and set(disputed["nearer"]) == {
         "hayashi"
     }
+
+
+def test_training_where_gensim_could_not_open_the_path(tmp_path, monkeypatch):
+    """As on Windows. Words that share their contexts must still come out alike."""
+    monkeypatch.setattr(word2vec, "_PATH_ENCODING", "ascii")
+    rng, topics = np.random.default_rng(0), [[f"{x}{i}" for i in range(40)] for x in "éž"]
+    lines = [" ".join(rng.choice(topics[i % 2], 10)) for i in range(3000)]
+    (path := tmp_path / "Müller.txt").write_text("\n".join(lines) + "\n", "utf-8")
+    text = word2vec.Slice(path, 30_000)
+    assert list(text.as_corpus()) == ["corpus_iterable"]
+    assert list(word2vec.Slice(Path("Miller.txt"), 1).as_corpus()) == ["corpus_file"]
+    result = tmp_path / "Müller.bin"
+    word2vec.train([text], Counter(" ".join(lines).split()), {0: result}, True, lambda _: None)
+    vectors = word2vec.load_vectors(result)
+    assert {word for word, _ in vectors.most_similar("é0", topn=39)} == set(topics[0][1:])
