@@ -14,6 +14,7 @@ from ..errors import SemconcError, some
 from ..settings import Settings
 from .headings import KEY
 from .layouts import Answers, Cell, read_answers, read_key
+from .names import with_one_spelling
 
 _RIGHT = {
     "1",
@@ -168,12 +169,12 @@ def read_responses(path: str | Path, settings: Settings) -> Responses:
     answers = read_answers(sheet, settings.ignore_columns, is_answer)
     coding, level_of = _coder(scale, _answer_key(answers, key_sheet, settings), sheet.place)
     found: dict[tuple[str, str], tuple[int, Cell]] = {}
-    learners: dict[str, str] = {}
+    cells = with_one_spelling(answers.cells, sheet.place)
     seen: dict[int, set[str]] = {}
     blanks, words = 0, set()
-    for cell in answers.cells:
+    for cell in cells:
         value, word = _value(cell.value), headword(cell.word, settings.key)
-        learner = learners.setdefault(headword(cell.learner, "lower"), cell.learner)
+        learner = cell.learner
         if word not in words and _GARBLED.search(cell.word):
             raise SemconcError(
                 f"{sheet.place} has the word '{cell.word}', which looks like UTF-8 read as another "
@@ -215,7 +216,7 @@ def read_responses(path: str | Path, settings: Settings) -> Responses:
         "empty_cells": blanks,
         "ignored": answers.ignored,
         "without_answers": sorted(
-            {*learners.values(), *words} - {*table["learner"], *table["word"]}
+            {*(cell.learner for cell in cells), *words} - {*table["learner"], *table["word"]}
         ),
     }
     return Responses(table, len(scale) if scale else 2, account)

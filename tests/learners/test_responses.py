@@ -136,3 +136,20 @@ def test_blanks_ratings_and_a_key_file(read):
 def test_what_is_unclear_is_named(read, content, options, message):
     with pytest.raises(SemconcError, match=message):
         read(content, **options)
+
+
+@pytest.mark.parametrize("slip", ["Ann.,NA", "'ann,NA", "Ann ;,NA"])
+def test_a_stray_mark_makes_no_new_learner(read, slip):
+    assert read(LONG.replace("Ann,NA", slip)).table.to_numpy().tolist() == EXPECTED
+
+
+def test_a_stray_mark_makes_no_new_word(read):
+    assert read(LONG.replace("Bo,null", "Bo,null.")).table.to_numpy().tolist() == EXPECTED
+    assert {"null", "null."} < set(read(LONG + "Bo,null.,1\n").table["word"])
+
+
+def test_near_names_are_two_learners_only_if_they_answer_the_same_words(read):
+    with pytest.raises(SemconcError, match=r"'Zoë B' \(row 7\) and 'Zoe-B' \(row 8\)"):
+        read(LONG + "Zoë B,null,1\nZoe-B,true,0\n")
+    assert len(read(LONG + "Zoë B,null,1\nZoe-B,null,0\n").account["learners"]) == 4
+    assert len(read(LONG + "1-11,null,1\n11-1,true,0\n").account["learners"]) == 4
