@@ -12,9 +12,8 @@ from ..errors import SemconcError, logger
 from ..settings import make_settings
 from ..store.atomic import link_tree
 from ..store.checkpoints import completing, fingerprint
-from .output import publishing
+from .output import replacing
 from .spooling import pipeline_identity, words_in
-from .work import WORK
 
 # A file is saved work, and with a parser this many words take about half a minute.
 _FILE_WORDS = 250_000
@@ -38,14 +37,11 @@ def docbin(corpus: str | Path, output: str | Path, **options: Any) -> None:
 
     Ids and metadata go with the Docs. An earlier folder of this function's is replaced.
     """
-    settings, out = make_settings(options), Path(output).expanduser().resolve()
-    ours = re.compile(r"semconc-\d{6}\.spacy|\.DS_Store").fullmatch
-    if out.exists() and not (out.is_dir() and all(ours(path.name) for path in out.iterdir())):
-        raise SemconcError(f"{output} exists and holds other files. Give -o a new folder.")
-    with publishing("docbin", settings, out.parent, out.parent / f"{WORK}-{out.name}", out) as run:
+    settings, ours = make_settings(options), re.compile(r"semconc-\d{6}\.spacy").fullmatch
+    with replacing("docbin", settings, output, lambda _: ours) as (run, folder):
         reader, source, words = run.reduction.reader, run.reduction.open(corpus), 0
         recipe = pipeline_identity(reader), settings.format, settings.normalize
-        (folder := run.folder / out.name).mkdir()
+        folder.mkdir()
         for number, batch in enumerate(_files(source)):
             whole = [x.content.to_bytes() for x in batch if isinstance(x.content, Doc)]
             path = run.reduction.folder / fingerprint(recipe, batch, whole)
