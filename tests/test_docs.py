@@ -44,7 +44,7 @@ def workplace(tmp_path, monkeypatch, toy):
         level = ["XX_1", "A2_0", "XX_1", "B1_2"][number // 2 % 4]
         group, topic = "ENS" if level == "XX_1" else "JPN", ["PTJ0", "SMK0"][number % 2]
         Path("icnale", group).mkdir(parents=True, exist_ok=True)
-        name = f"icnale/{group}/W_{group}_{topic}_{number // 2:03}_{level}.txt"
+        name = f"icnale/{group}/WE_{group}_{topic}_{number // 2:03}_{level}.txt"
         Path(name).write_text(text, "utf-8-sig", newline="\r\n")
     Path("writers.csv").write_text(
         "Student;Age\n" + "".join(f"{i:03};{17 + i}\n" for i in range(12))

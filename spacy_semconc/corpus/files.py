@@ -84,6 +84,11 @@ class File:
     def suffix(self) -> str:
         return self.plain_name.suffix.lower()
 
+    @property
+    def size(self) -> int:
+        """In bytes, as it is stored."""
+        return self.member.compress_size if self.member else self.path.stat().st_size
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """Errors while it is open, too, become one message."""
@@ -93,9 +98,8 @@ class File:
                 if not self.compressed:
                     yield raw
                     return
-                size = self.member.compress_size if self.member else self.path.stat().st_size
                 with compression_wrapper(raw, "rb", self._last.suffix.lower()) as unpacked:
-                    yield io.BufferedReader(_Bounded(unpacked, size, str(self)), 1 << 18)
+                    yield io.BufferedReader(_Bounded(unpacked, self.size, str(self)), 1 << 18)
         except (*UNREADABLE, NotImplementedError) as error:
             cause = getattr(error, "strerror", None) or error
             raise SemconcError(
@@ -108,16 +112,24 @@ class File:
             yield io.BytesIO(stream.read()) if self.compressed or self.member else stream
 
 
+def text_codec(encoding: str, file: object, option: str | None = "--encoding") -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)  # It refuses codecs such as rot13 and hex.
+    except (LookupError, ValueError):
+        raise SemconcError(
+            f"Cannot read {file}: there is no text encoding '{encoding}'. Give {option} utf-8, "
+            "cp1252 or another that the file is saved in."
+        ) from None
+    # With or without a byte order mark, UTF-8 is the same text.
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+
 @contextmanager
 def open_text(
     file: File | Path, encoding: str, option: str | None = "--encoding"
 ) -> Iterator[IO[str]]:
     """`option` is the one that sets this file's encoding, if any does."""
-    try:
-        # With or without a byte order mark, UTF-8 is the same text.
-        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-    except LookupError:
-        raise SemconcError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.") from None
+    codec = text_codec(encoding, file, option)
     try:
         with (File(file) if isinstance(file, Path) else file).open() as stream:
             yield io.TextIOWrapper(stream, codec)

@@ -3,5 +3,18 @@
 from typing import Literal
 
 Format = Literal[
-    "auto", "text", "tokenized", "tagged", "coha", "jsonl", "table", "conllu", "vrt", "docbin"
+    "auto",
+    "text",
+    "tokenized",
+    "tagged",
+    "coha",
+    "jsonl",
+    "table",
+    "conllu",
+    "vrt",
+    "tei",
+    "bnc",
+    "html",
+    "chat",
+    "docbin",
 ]

@@ -12,7 +12,7 @@ from .files import File
 from .tables import cell_name, field_name, side_sheets
 
 _KEY_COLUMNS = ("file", "filename", "file_name", "path", "id", "textid", "text_id", "document")
-_ENDINGS = re.compile(r"(\.(txt|text|md|pos|conllu|vrt|gz|bz2|xz))+$")
+_ENDINGS = re.compile(r"(\.(txt|text|md|pos|conllu|vrt|xml|tei|html?|cha|gz|bz2|xz))+$")
 
 
 class NamePattern:

@@ -191,8 +191,11 @@ def _parquet(file: File) -> Sheet:
                 batches = table.iter_batches(256, columns=names)
                 rows = (row for x in batches for row in zip(*x.to_pydict().values(), strict=True))
                 yield from ((i, list(map(_text, row))) for i, row in enumerate(rows, 1))
-            except pa.ArrowException as error:
-                raise SemconcError(f"{file} is not readable Parquet ({error}).") from error
+            except (pa.ArrowException, OSError, UnicodeError) as error:
+                raise SemconcError(
+                    f"{file} is not readable Parquet: it is damaged or cut short. Copy or write "
+                    "it again."
+                ) from error
 
     return Sheet(str(file), "", read)
 

@@ -169,7 +169,7 @@ def test_a_parse_and_lemmas_are_kept():
         ("not", "advmod", 0),
         ("!", "punct", 0),
     ]
-    assert doc.text.strip().endswith("n't!")
+    assert doc.text.strip() == "Don't!"
     for content in (
         "mice\tmouse\tNNS\n&amp;\t&amp;\tCC\nrun\trun\tVB",
         "mice\tNNS\tmouse\n&\tCC\t&\nrun\tVB\trun",

@@ -43,7 +43,7 @@ def read_json_lines(file: File, settings: Settings, notes: dict[str, Any]) -> It
         meta = dict(_flatten(fields))
         checked("".join(map(str, [*meta, *meta.values()])), where)
         meta = {"id": f"{file.name}:{number}"} | meta
-        yield from text_records([checked(text, where)], meta, settings)
+        yield from text_records([checked(text, where)], meta, settings, notes)
 
 
 def _header(sheet: Sheet, settings: Settings) -> Row | None:
@@ -83,4 +83,4 @@ def read_table(file: File, settings: Settings, notes: dict[str, Any]) -> Iterato
             )
             meta = {"id": ":".join([file.name, *several.values(), str(number)])} | several
             meta |= {name: cell.strip() for name, cell in fields.items() if name and cell.strip()}
-            yield from text_records([text], meta, settings)
+            yield from text_records([text], meta, settings, notes)
