@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 _NAME = r"(?:TH(?:E|IS)\s+)?(?:COPYRIGHTED\s+)?PROJECT\s+GUTENBERG"
 # A long title wraps, so the closing stars may be a line or two further on.
 _TITLE = r"(?:[^*\n]*(?:\n{1,2}[^*\n]+){0,2}?\*{3,}|.*)"
-_STARRED = rf"\*{{3}} *(?:(?P<start>START)|END) +OF +{_NAME}{_TITLE}"
+_STARRED = rf"\*(?: ?\*){{1,9}} *(?:(?P<start>START)|END) +OF +{_NAME}{_TITLE}"
 _MARK = re.compile(
     rf"^[ \t\ufeff]*(?:{_STARRED}"
     # Before 2003 the licence came first, as "the small print".

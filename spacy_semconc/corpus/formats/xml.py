@@ -30,7 +30,7 @@ def _resolver() -> Any:
     return Characters()
 
 
-def _blocks(file: File, settings: Settings) -> Iterator[bytes | str]:
+def _blocks(file: File, settings: Settings) -> Iterator[Any]:
     """The parser follows a file's own declaration, unless --encoding was given."""
     given = settings.encoding != Settings.model_fields["encoding"].default
     with open_text(file, settings.encoding) if given else file.open() as stream:
