@@ -22,6 +22,7 @@ BOOK = f"{HEADER}{START}\n\n{STORY}\n\n{END}{LICENCE}"
         BOOK,
         "\ufeff" + BOOK.replace("\n", "\r\n"),
         BOOK.replace("OF THE", "OF THIS"),
+        BOOK.replace("***", "* * *"),
         BOOK.replace("*** ", "***").replace(" ***", "***"),
         BOOK.replace("EBOOK THE MILL", "EBOOK THE MILL, OR\nWHAT THE RIVER SAID"),
         BOOK.replace(END, f"End of Project Gutenberg's The Mill, by Anon\n\n{END}"),
@@ -33,7 +34,7 @@ BOOK = f"{HEADER}{START}\n\n{STORY}\n\n{END}{LICENCE}"
         f"{STORY}\n{END}{LICENCE}",
         " ".join(BOOK.split()),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_gutenberg_book_is_what_lies_between_its_marks(shelf, content):
     assert shelf.text("a.txt", content) == STORY
