@@ -17,9 +17,10 @@ from ..corpus.tokens import Tokens
 from ..corpus.wordlists import Targets
 from ..errors import SemconcError
 from ..progress import progress_bar
-from ..store.batches import prepare
+from ..store.batches import LAYOUT, prepare
 from ..store.checkpoints import Mapper, completing, fill, fingerprint, load_tables
 from ..store.intake import Intake, Spool
+from ..store.templates import Census
 
 MAX_CORPORA = 1000
 _BATCH_WORDS = 50_000
@@ -61,7 +62,8 @@ class Spooler:
         self.folder, self.mapper = folder, mapper
         self.not_chosen = 0
         chosen = reader.settings.model_dump(include={"format", "normalize", "key", "unit"})
-        self._recipe = pipeline_identity(reader), chosen, annotate, targets and targets.digest
+        digest = targets and targets.digest
+        self._recipe = pipeline_identity(reader), chosen, annotate, digest, LAYOUT
 
     def _chosen(self, records: Iterable[Record], group: Group) -> Iterator[tuple[str, Record]]:
         names, unit = set(), self.reader.settings.unit
@@ -119,8 +121,11 @@ class Spooler:
         folder = self.folder / f"spool-{fingerprint(names, settings.keep_repeats, settings.seed)}"
         if folder.exists():
             return Spool(folder)
+        census = Census()
+        for path, more in batches if not settings.keep_repeats else ():
+            census.add(load_tables(path, "numbered")["numbered"], more)
         with completing(folder) as draft:
-            intake, parts = Intake(draft, settings), []
+            intake, parts = Intake(draft, settings, templates=census.templates()), []
             for path, more in batches:
                 parts.append(path)
                 if more:

@@ -14,15 +14,14 @@ from spacy.tokens import Doc, DocBin
 from ..corpus.documents import Document, metadata, to_document
 from ..corpus.readers import Reader
 from ..corpus.tokens import Tokens
-from ..encoder.encoder import CHUNK, NoEncoder, VectorSpec, chunked
+from ..encoder.encoder import CHUNK, NoEncoder, VectorSpec
 from ..errors import SemconcError, SemconcWarning
 from ..pools import Pools
 from ..settings import Settings
-from ..store.batches import to_batch
-from ..store.intake import Intake
 from ..store.reducer import finish
 from ..store.runs import Runs
 from ..store.store import Corpus, Store, StoreSpec
+from ..store.streaming import Passes
 from ..store.summing import Chunk, sum_chunk
 from ..store.text import cut_rows, lengths
 from .annotations import stored_vectors
@@ -114,22 +113,21 @@ def reduce_docs(
                 specs[0].require_same(specs[-1], f"What was added before and {document.id}")
             yield document
 
-    intake, runs = Intake(folder / "spool", settings, earlier), Runs(folder / "runs")
+    passes, runs = Passes(folder / "text", settings, earlier, encode), Runs(folder / "runs")
 
     def tasks() -> Iterator[tuple[Any, ...]]:
-        for group in chunked(documents()):
-            table, rows = intake.add(to_batch(group, settings.unit))
-            given = [sentence for document in group for sentence in document.sentences]
+        for table, given in passes(documents()):
             with_uses = np.flatnonzero(lengths(table, "keys"))
-            table, known = table.take(with_uses), [given[row].encoded for row in rows[with_uses]]
+            table, known = table.take(with_uses), [given[row] for row in with_uses]
             encoder = source and source.encoder
             for a, b in cut_rows(lengths(table), 2 * CHUNK):
-                yield Chunk(table[a:b]), encoder, specs[0], intake.units, known[a:b]
+                yield Chunk(table[a:b]), encoder, specs[0], passes.intake.units, known[a:b]
 
     with Pools() as pools:
         for summed in pools.encoding(sum_chunk, tasks()):
-            runs.compact(intake.units)
+            runs.compact(passes.intake.units)
             runs.add(summed)
+    intake = passes.intake
     spool = intake.close()
     if intake.already_added:
         warnings.warn(
@@ -146,6 +144,6 @@ def reduce_docs(
             "nlp.pipe(texts), it can be read only once: make it again."
         )
     corpus = finish(spool, runs, specs[0], folder / "corpus", 1, (1, 1))
-    for scratch in (spool.folder, runs.folder):
+    for scratch in (passes.folder, runs.folder):
         shutil.rmtree(scratch)
     return specs[0], corpus

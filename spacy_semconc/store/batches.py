@@ -1,4 +1,4 @@
-"""The first step of the text pass, which any process can take: documents to two tables."""
+"""The first step of the text pass, which any process can take: documents to tables."""
 
 import gc
 import json
@@ -16,8 +16,11 @@ from ..corpus.records import Record
 from ..corpus.wordlists import Targets
 from .blocks import digest
 from .checkpoints import Tables
+from .templates import numbered
 from .text import to_table
 
+# Names what a batch holds, so that saved ones of another layout are not taken up.
+LAYOUT = 2
 _NOT_ALPHANUMERIC = re.compile(r"[\s!-/:-@\[-`{-~\u2010-\u205e\u3001\u3002]+")
 
 
@@ -46,9 +49,14 @@ def to_batch(documents: Iterable[Document], unit: str | None) -> Tables:
             }
         )
     contents = [_content(sentence.words) for sentence in sentences]
-    table = to_table(sentences).append_column("content", pa.array(contents, pa.string()))
-    table = table.append_column("mark", pa.array(map(digest, contents), pa.uint64()))
-    return {"documents": pa.Table.from_pylist(heads), "sentences": table}
+    content, marks = pa.array(contents, pa.string()), pa.array(map(digest, contents), pa.uint64())
+    return {
+        "documents": pa.Table.from_pylist(heads),
+        "sentences": to_table(sentences)
+        .append_column("content", content)
+        .append_column("mark", marks),
+        "numbered": numbered(content, marks, [head["sentences"] for head in heads]),
+    }
 
 
 @contextmanager

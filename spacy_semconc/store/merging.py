@@ -8,9 +8,11 @@ import numpy as np
 
 from ..errors import SemconcError, logger, some
 from .atomic import SHARED_FROM
+from .copies import Copies
 from .reading import copy_files
-from .store import HASHES, VOCABULARY, Corpus, Shards, Store, count_documents
+from .store import HASH_FILES, HASHES, TEMPLATES, VOCABULARY, Corpus, Shards, Store, count_documents
 from .sums import SAMPLES, Sums, merge_sums
+from .templates import MANY_DOCUMENTS, among
 
 
 def _total(parts: Sequence[Corpus]) -> dict[str, int]:
@@ -38,6 +40,7 @@ def merge_corpora(
         )
     if shared := len(hashes["sentences"]) - len(distinct["sentences"]):
         logger.info("%d sentences of '%s' stand in several parts, and count in each.", shared, name)
+    distinct[TEMPLATES] = np.sort(np.concatenate([part.hashes(TEMPLATES) for part in parts]))
     merge_sums([part.sums for part in parts], folder, len(distinct["units"]))
     for kind, values in distinct.items():
         np.save(folder / f"{kind}.npy", values)
@@ -45,6 +48,27 @@ def merge_corpora(
     for number, text in enumerate(texts):
         copy_files(text.folder, folder / "text" / str(number), SHARED_FROM)
     return Corpus.describe(folder, _total(parts), 1, len(texts))
+
+
+def _check_copies(parts: Mapping[str, Corpus], name: str) -> None:
+    """Sums cannot be taken apart again, so near copies are refused as exact ones are."""
+    copies = Copies()
+    for store, part in parts.items():
+        if pairs := [f"{a} of {b}" for a, b in copies.shared([x.folder for x in part.texts])]:
+            raise SemconcError(
+                f"The parts of the corpus '{name}' share {len(pairs):,} documents, which would "
+                f"count twice: {store} holds copies or near copies ({some(pairs, 3)}). Merge each "
+                "part once, or reduce these parts as one corpus, with --shard if it is large."
+            )
+    templates = [part.hashes(TEMPLATES) for part in parts.values()]
+    hashes, holders = np.unique(np.concatenate([*map(np.unique, templates)]), return_counts=True)
+    many = sum(among(hashes, x) for x in templates) >= MANY_DOCUMENTS
+    if shared := np.count_nonzero(many & (holders > 1)):
+        logger.info(
+            "%d sentences of '%s' stand in several parts with other numbers, and count in each.",
+            shared,
+            name,
+        )
 
 
 def merge_stores(stores: Mapping[str, Store], scratch: Path) -> Store:
@@ -61,9 +85,12 @@ def merge_stores(stores: Mapping[str, Store], scratch: Path) -> Store:
         )
     corpora = {}
     names = dict.fromkeys(name for store in stores.values() for name in store.corpora)
+    held = {x: {k: v.corpora[x] for k, v in stores.items() if x in v.corpora} for x in names}
+    for name, holders in held.items():
+        if len(holders) > 1:
+            _check_copies(holders, name)
     for number, name in enumerate(names):
-        parts = [store.corpora[name] for store in stores.values() if name in store.corpora]
-        folder = scratch / str(number)
+        parts, folder = list(held[name].values()), scratch / str(number)
         corpora[name] = merge_corpora(parts, folder, name) if parts[1:] else parts[0].copy(folder)
     return Store(first.spec, corpora, bin=next(iter(bins), None))
 
@@ -104,7 +131,7 @@ def _merge_shard_corpora(parts: Sequence[Corpus], folder: Path, complete: bool) 
     # A shard that was made without text has no samples, and then the whole has none.
     if len(samples) == len(parts):
         merge_sums(samples, folder / SAMPLES, None)
-    for name in ("text", VOCABULARY, *(f"{kind}.npy" for kind in HASHES)):
+    for name in ("text", VOCABULARY, *HASH_FILES):
         if (parts[0].folder / name).exists():
             copy_files(parts[0].folder / name, folder / name, SHARED_FROM)
     if complete:

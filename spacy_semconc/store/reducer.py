@@ -19,7 +19,7 @@ from .blocks import BLOCKS, coarsen
 from .checkpoints import Mapper, completing, fingerprint, in_process
 from .intake import Spool
 from .runs import Runs
-from .store import HASHES, VOCABULARY, Corpus, CorpusInfo, StoreSpec, count_documents
+from .store import HASH_FILES, VOCABULARY, Corpus, CorpusInfo, StoreSpec, count_documents
 from .summing import Chunk, sum_chunk
 from .text import address, cut_rows, lengths, to_table
 
@@ -98,7 +98,7 @@ def finish(
     counts = runs.merge_into(folder, spool.units)
     if shard[0] == 1:
         counts = spool.counts | counts
-        for name in ("text", VOCABULARY, *(f"{kind}.npy" for kind in HASHES)):
+        for name in ("text", VOCABULARY, *HASH_FILES):
             link_tree(spool.folder / name, folder / name)
     corpus = Corpus.describe(folder, counts, floor, texts=int(shard[0] == 1))
     if shard[1] == 1:

@@ -27,6 +27,9 @@ from .text import Text
 FORMAT_VERSION = 2
 RUNS = "run of sentences"
 HASHES = ("documents", "sentences", "units")
+# Hashes that older stores lack, and that may stand several times: see templates.py.
+TEMPLATES = "templates"
+HASH_FILES = [f"{name}.npy" for name in (*HASHES, TEMPLATES)]
 # The text pass's counts, which stay with the first shard until all are merged.
 VOCABULARY = "vocabulary.parquet"
 
@@ -120,7 +123,8 @@ class Corpus:
         return pairs if self.has_text and all(x.folder.is_dir() for _, x in pairs) else []
 
     def hashes(self, name: str) -> np.ndarray:
-        return map_array(self.folder / f"{name}.npy")
+        path = self.folder / f"{name}.npy"
+        return map_array(path) if name in HASHES or path.exists() else hashes_of(None, name)
 
     def repeats(self) -> pd.DataFrame:
         return pd.concat([text.repeats() for text in self.texts] or [pd.DataFrame()])
@@ -138,6 +142,10 @@ class Corpus:
             if text or path.name not in ("text", SAMPLES):
                 copy_files(path, folder / path.name, least)
         return Corpus(folder, self.info if text else self.info.model_copy(update={"texts": 0}))
+
+
+def hashes_of(corpus: Corpus | None, name: str) -> np.ndarray:
+    return corpus.hashes(name) if corpus else np.zeros(0, np.uint64)
 
 
 def side_by_side(corpora: Mapping[str, Corpus]) -> dict[str, Corpus]:
