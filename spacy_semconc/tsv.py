@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from .errors import SemconcError
-
 _FORMULA = r"^(\s*(?:[=+@]|-(?:\d*[^\d]|$)))"
 # A tab, and all that `str.splitlines` takes for the end of a line.
 _BREAK = "[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]"
@@ -39,22 +37,6 @@ def write_tsv(table: pd.DataFrame, path: Path) -> None:
     """Excel takes a file for UTF-8 only by its byte order mark. R and pandas pass over that."""
     text = to_tsv(table)
     path.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
-
-
-def write_uses(table: pd.DataFrame, path: Path) -> None:
-    """DWUG's uses.csv, which is tab-separated and has no quoting. An existing file is kept."""
-    columns = "lemma pos date grouping identifier description context indexes_target_token"
-    lines = [[*columns.split(), "indexes_target_sentence"]]
-    for number, x in enumerate(table.itertuples(), 1):
-        left = as_text(f"{x.left} {x.word}".lstrip())
-        context = f"{left} {x.right}".rstrip()
-        spans = [f"{len(left) - len(x.word)}:{len(left)}", f"0:{len(context)}"]
-        lemma, source = (as_text(" ".join(str(y).split())) for y in (x.lemma, x.document))
-        name = f"{lemma}-{number}"
-        lines.append([lemma, "", "", str(x.grouping), name, source, context, *spans])
-    if path.exists():
-        raise SemconcError(f"{path} exists, and may hold annotations. Give --dwug a new file.")
-    path.write_bytes("".join("\t".join(line) + "\n" for line in lines).encode())
 
 
 def as_text(cell: str) -> str:

@@ -118,7 +118,7 @@ def reduce_docs(
     def tasks() -> Iterator[tuple[Any, ...]]:
         for table, given in passes(documents()):
             with_uses = np.flatnonzero(lengths(table, "keys"))
-            table, known = table.take(with_uses), [given[row] for row in with_uses]
+            table, known = table.take(with_uses), [given[row] for row in with_uses.tolist()]
             encoder = source and source.encoder
             for a, b in cut_rows(lengths(table), 2 * CHUNK):
                 yield Chunk(table[a:b]), encoder, specs[0], passes.intake.units, known[a:b]

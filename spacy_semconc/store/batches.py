@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import pyarrow as pa
 
@@ -34,7 +35,8 @@ def _content(words: list[str]) -> str:
 
 def to_batch(documents: Iterable[Document], unit: str | None) -> Tables:
     """A row of `documents` stands for the next `sentences` rows of `sentences`."""
-    heads, sentences = [], []
+    heads: list[dict[str, Any]] = []
+    sentences = []
     for document in documents:
         sentences += document.sentences
         fields = {"id": document.id} | document.meta

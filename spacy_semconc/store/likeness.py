@@ -29,8 +29,8 @@ _STRETCH = 200_000
 _DRIFT = 12
 # Shares of letters that differ: of a copy, of one of its sentences, and of unrelated windows.
 _SLIPS, _SLIPS_OF_SENTENCE, _UNRELATED = 0.2, 0.25, 0.5
-# A whole copy may have this share of other text, such as a running head, in runs of so many letters.
-# The more slips it has, the longer is the worst run that they make by chance.
+# A whole copy may have this share of other text, such as a running head, in runs of so many
+# letters. The more slips it has, the longer is the worst run that they make by chance.
 _OTHER_SHARE, _OTHER_RUN = 0.05, (100, 300)
 # Up to this length, one edit distance of the whole is quicker than an alignment.
 _SHORT = 4000
@@ -108,7 +108,7 @@ def _shifts(text: bytes, original: bytes, starts: np.ndarray) -> np.ndarray:
         steady = _steady(shifts, shift, len(original) - len(text))
         here, shifts = here[steady] + start, shifts[steady]
         own = starts[np.searchsorted(starts, start) : np.searchsorted(starts, start + _STRETCH)]
-        after = np.searchsorted(here, own)[:, None] + [0, 1]
+        after = np.searchsorted(here, own)[:, None] + np.arange(2)
         found.append(np.concatenate([[shift], shifts, [len(original) - len(text)]])[after])
         shift = int(np.median(shifts[-1000:])) if len(shifts) else shift
     return np.concatenate(found)

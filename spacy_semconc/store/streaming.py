@@ -50,7 +50,7 @@ class Passes:
             save_tables(batch | {"yielded": pa.table({"row": rows})}, path)
             held = {x: given[x] for x in np.setdiff1d(batch["numbered"]["row"], rows).tolist()}
             arrays = {f"{k}-{i}": x for k, v in held.items() for i, x in enumerate(v or ())}
-            np.savez(path.with_suffix(".npz"), **arrays)  # type: ignore[arg-type]
+            np.savez(path.with_suffix(".npz"), **arrays)
         if settings.keep_repeats:
             return
         if self.vectors:

@@ -221,6 +221,15 @@ def test_later_additions_are_held_against_a_saved_corpus(tmp_path, clean, dirty)
     assert frequencies(corpora["c"]) == frequencies(corpora["clean"])
 
 
+@pytest.mark.parametrize("keep_repeats", [False, True])
+def test_a_corpus_of_short_documents_takes_long_ones(keep_repeats):
+    nlp, scans = spacy.blank("en"), [scanned(prose(0, 60), 0.02, i) + footer(i) for i in range(6)]
+    aggregator = nlp.add_pipe("semconc_aggregator", config={"keep_repeats": keep_repeats})
+    for texts in (["Too short ."], scans, ["Short too ."]):
+        aggregator.add(nlp.pipe(texts), "c", vectors=False)
+    assert aggregator.counts().at["c", "documents"] == (8 if keep_repeats else 3)
+
+
 def test_a_store_without_text_has_no_signatures(tmp_path, dirty):
     nlp = spacy.blank("en")
     aggregator = nlp.add_pipe("semconc_aggregator")
