@@ -35,4 +35,7 @@ __all__ += list(_JOBS)
 def __getattr__(name: str) -> Any:
     if name not in _JOBS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_JOBS[name]}", __name__), name)
+    from .cli.functions import public
+
+    function = public(getattr(import_module(f".{_JOBS[name]}", __name__), name))
+    return globals().setdefault(name, function)

@@ -64,7 +64,7 @@ def test_the_evaluation_workflow_is_a_valid_command():
 
 def test_spacy_runs_the_commands_and_output_is_utf8(corpora, options, old):
     path = write_jsonl("a.jsonl", [text.replace("red", "żółty") for text in old])
-    spacy_semconc.compare(path, path, **options)
+    spacy_semconc.compare(path, shutil.copy(path, "b.jsonl"), **options)
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii", "LC_ALL": "C", "PYTHONUTF8": "0"}
     shown = python("-m", "spacy", "semconc", "examples", "output", "the", "-n", 99, env=ascii_only)
     assert shown.startswith("score\tleft") and "żółty" in shown

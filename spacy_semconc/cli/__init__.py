@@ -1,1 +1,1 @@
-"""Arguments and messages of the `semconc` command."""
+"""Arguments and messages of the commands, in a shell and as Python functions."""

@@ -2,6 +2,7 @@
 
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 from .. import __version__
@@ -64,6 +65,17 @@ def _sides(parser: ArgumentParser, what: str) -> None:
 
 def make_parser(prog: str) -> ArgumentParser:
     """Options that are not given stay out of the result, so presets and configs can fill them."""
+    return _parsers(prog)[0]
+
+
+def options_of(command: str) -> set[str]:
+    """The names of a command's arguments; none for a function that is no command."""
+    parser = _parsers("semconc")[1].get(command)
+    return {action.dest for action in parser._actions} if parser else set()
+
+
+@cache
+def _parsers(prog: str) -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     root = ArgumentParser(
         prog=prog, description="Find the words that differ in meaning between corpora."
     )
@@ -170,4 +182,4 @@ def make_parser(prog: str) -> ArgumentParser:
     parser.add_argument("corpus", metavar="CORPUS", help=_CORPUS)
     _presets(parser)
     _settings(parser, "reading", _READING)
-    return root
+    return root, commands.choices

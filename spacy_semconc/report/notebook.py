@@ -31,7 +31,9 @@ class Report:
 
 
 def open_report(output: str | Path) -> Report:
-    path = Path(output).expanduser() / REPORT
+    """The report in the output folder of a command, or that file itself."""
+    path = Path(output).expanduser()
+    path = path if path.suffix == ".html" and path.is_file() else path / REPORT
     if not path.is_file():
         raise SemconcError(f"{output} has no {REPORT}. Give the -o folder of an analysis.")
     return Report(path)
@@ -43,9 +45,15 @@ def render(doc: "Doc", value: str = "change_score", *, least: float = 0, **optio
     Values nearer to 0 than `least` are not shown. `options` are those of `displacy.render`.
     """
     from spacy import displacy
+    from spacy.tokens import Doc
 
     from ..pipeline.annotations import DEVERBAL, install_extensions
 
+    if not isinstance(doc, Doc):
+        raise SemconcError(
+            f"render() takes one Doc, not {type(doc).__name__}. Give it nlp(text), from a pipeline "
+            "with the semconc_aggregator component."
+        )
     if value not in _VALUES:
         raise SemconcError(f"There is no value '{value}'. Choose from: {', '.join(_VALUES)}.")
     install_extensions()
