@@ -134,7 +134,9 @@ def test_repeats_do_not_pass_for_a_narrowing(semconc, corpora, new):
 
 def test_a_new_sense_comes_first_with_its_sentences(semconc, corpora):
     before, after = make_documents(1, 30), make_documents(2, 30)
-    after = [x + f"\nBank 1 {i}\nBank 2 {i}\nBank 3 {i}\nBank 4 {i}" for i, x in enumerate(after)]
+    # Lines that differed only in numbers would count once.
+    ends = [[f"\nBank {x} {chr(97 + i // 6)}{'uvwxyz'[i % 6]}" for x in "1234"] for i in range(30)]
+    after = [text + "".join(end) for text, end in zip(after, ends, strict=True)]
     semconc("compare", write_jsonl("a.jsonl", before), write_jsonl("b.jsonl", after))
     top = scores().iloc[0]
     assert (top.word, top.verdict) == ("bank", "broader") and top.shift_q < 1e-3

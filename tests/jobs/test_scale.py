@@ -41,7 +41,8 @@ from spacy_semconc.store.store import Store
 
 # A sentence repeats across documents, and "comet" is rare in any few of them.
 TEXTS = [
-    f"{x}\nThe same bank again .\nA comet {i} ." for i, x in enumerate(make_documents(1, 48, 10))
+    f"{x}\nThe same bank again .\nA comet {chr(97 + i // 7)} {chr(97 + i % 7)} ."
+    for i, x in enumerate(make_documents(1, 48, 10))
 ]
 SIDES = {"source": "a", "target": "b"}
 
