@@ -296,7 +296,8 @@ def test_other_languages(semconc, toy, lang, pattern, nouns, word):
             for n in range(6)
         ]
         write_jsonl(f"{side}.jsonl", texts)
-    command = ["compare", "0.jsonl", "1.jsonl", "--min-count", 5]
+    # The documents differ only in their numbers.
+    command = ["compare", "0.jsonl", "1.jsonl", "--min-count", 5, "--keep-repeats"]
     assert "knows only English" in semconc.fails(*command, "--lang", lang)
     assert "--lang" in semconc.fails(*command)
     semconc(*command, "--lang", lang, "--model", toy("xlm-roberta"))
