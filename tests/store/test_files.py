@@ -15,6 +15,7 @@ from support import read_tsv, write_jsonl
 import spacy_semconc
 from spacy_semconc import SemconcError
 from spacy_semconc.corpus.documents import Document, Sentence
+from spacy_semconc.methods.difficulty.model import Model
 from spacy_semconc.settings import Settings
 from spacy_semconc.store.batches import to_batch
 from spacy_semconc.store.intake import Intake
@@ -77,3 +78,12 @@ def test_so_is_one_of_a_shard_or_a_saved_pipeline(tmp_path):
     with pytest.raises(SemconcError) as error:
         spacy.blank("en").add_pipe("semconc_aggregator").from_disk(saved).compare()
     assert str(error.value).startswith(f"{path} is damaged")
+
+
+@pytest.mark.parametrize("name", ["words.parquet", "learners.parquet", "centres.npy"])
+def test_a_fitted_models_damaged_file_is_named(tmp_path, name):
+    path = shutil.copytree(SAVED / "model", tmp_path / "model") / name
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(SemconcError) as error:
+        Model.read(path.parent)
+    assert f"{path.parent}: {name} is damaged. Copy the model again" in str(error.value)

@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy.special import expit
 
 from ...corpus.documents import Document
@@ -32,6 +34,14 @@ def features_of(
     words: pd.DataFrame, l2: np.ndarray, means: np.ndarray, lone: np.ndarray
 ) -> Features:
     return Features(traits(words, l2), np.hstack([means, lone], dtype=np.float32))
+
+
+def _part(path: Path) -> Any:
+    try:
+        return pd.read_parquet(path) if path.suffix == ".parquet" else np.load(path)
+    except (pa.ArrowException, OSError, ValueError, EOFError) as error:
+        state = "damaged" if path.exists() else "missing"
+        raise ValueError(f"{path.name} is {state}. Copy the model again, or refit it") from error
 
 
 @dataclass(frozen=True)
@@ -66,11 +76,9 @@ class Model:
             about = json.loads((folder / "model.json").read_bytes())
             if about["version"] > FORMAT_VERSION:
                 raise ValueError("it is of a newer release; upgrade spacy-semconc")
-            words, learners = (
-                pd.read_parquet(folder / f"{x}.parquet") for x in ("words", "learners")
-            )
-            centres, weights = (np.load(folder / f"{x}.npy") for x in ("centres", "weights"))
-            plane = np.load(path) if (path := folder / "projection.npy").exists() else None
+            words, learners = (_part(folder / f"{x}.parquet") for x in ("words", "learners"))
+            centres, weights = (_part(folder / f"{x}.npy") for x in ("centres", "weights"))
+            plane = _part(path) if (path := folder / "projection.npy").exists() else None
             spec = VectorSpec(**about["vectors"])
             return cls(about["key"], spec, words, learners, centres, plane, weights)
         except (OSError, ValueError, KeyError, EOFError) as error:
