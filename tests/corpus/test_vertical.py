@@ -61,6 +61,22 @@ def test_lempos_loses_its_suffix(shelf, columns):
     assert doc[0].tag_ == "NNS"
 
 
+@pytest.mark.parametrize("columns", [None, "word,lemma,pos"])
+def test_sets_of_lemmas_and_codes_for_none(shelf, columns):
+    content = "a\t|a|\tD\nsaw\t|saw|see|\tN\nzog\t|\tN\n2nd\t@ord@\tJ\n"
+    [document] = shelf.documents("a.vrt", content, columns=columns, key="lemma")
+    assert document.sentences[0].keys == ["a", "saw", "zog", "2nd"]
+    assert document.sentences[0].lemmas == ["a", "saw", "", ""]
+
+
+def test_cocas_speakers_and_column_titles_are_not_text(shelf):
+    text = "@!ANN-LEE# Rain fell @(APPLAUSE) @!HOST : It did ."
+    rows = "".join(f"{word}\t{word.lower()}\tnn1\n" for word in text.replace(" :", "").split())
+    for content in (f"textID\ttext\n----\t----\n\n@@4001 {text} \n", f"@@4001\t\t\n{rows}"):
+        assert shelf.sentences("a.txt", content) == ["Rain fell", "It did ."]
+        assert shelf.notes["taken_out"] == {"coha_tags": 3}
+
+
 @pytest.mark.parametrize("name", ["w_news_1995.txt", "sample.txt"])
 def test_coca_without_its_first_id(shelf, name):
     content = "Rain fell . " * 900 + f"<p> It {'@ ' * 10}ended .\n##3000002 Snow <p> came .\n"

@@ -4,6 +4,7 @@ Both are cleaned as in Appendix C of the paper on deverbal prepositions.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -22,6 +23,9 @@ _GENRES = "fic|mag|news|nf|acad|spok|blog|web|tvm"
 _NAME = re.compile(rf"(?:w_|text_|wlp_)?({_GENRES})_(\d{{4}})(_\d+)?", re.IGNORECASE)
 _PARAGRAPH = re.compile(r"</?[ph]>", re.IGNORECASE)
 _MARKUP = re.compile(r"</?[A-Za-z]\w{0,15}\s?/?>")
+# COCA's transcripts name speakers as @!JANE-DOE, and have notes such as @(APPLAUSE).
+_LABEL = re.compile(r"@(?:![A-Za-z]\S*(?: [:#](?!\S))?|\([A-Za-z][^\s()]*\)#?)")
+_COLUMN_TITLES = re.compile(r"\s*textID\ttext[-\s]*")
 _BLANKED = " ".join("@" * 10)
 _ID_ROW = re.compile(r"^(?:\d+\t)* *(?:@@|##)\d+ *\t|^(?:\d+\t)*@\t@\tii$", re.MULTILINE)
 # Columns of ids, then a word, its lemma and a tag of CLAWS in lower case.
@@ -75,11 +79,11 @@ def read_coha(
     for number, text in _documents(blocks):
         if _STRAY_NAME.search(text):
             notes["noisy_documents"] += 1
-        elif number or text.strip():
+        elif number or (text.strip() and not _COLUMN_TITLES.fullmatch(text)):
             text, paragraphs = _PARAGRAPH.subn("\n\n", text)
             text, others = _MARKUP.subn(" ", text)
-            if paragraphs or others:
-                notes["taken_out"]["coha_tags"] += paragraphs + others
+            text, labels = _LABEL.subn("\n\n", text)
+            notes["taken_out"].update(+Counter(coha_tags=paragraphs + others + labels))
             yield from text_records([text], {"id": number or file.name}, settings, notes, True)
 
 
@@ -116,7 +120,9 @@ def _wlp_tokens(rows: list[list[str]]) -> Tokens:
     kept: list[list[str]] = []
     breaks, has_ends = {0}, False
     for row in rows:
-        if not (row[0].startswith("<") and _MARKUP.fullmatch(row[0])):
+        if row[0].startswith("@") and _LABEL.fullmatch(row[0]):
+            breaks.add(len(kept))
+        elif not (row[0].startswith("<") and _MARKUP.fullmatch(row[0])):
             kept.append(row)
         elif row[0].lower() == "<eos>" or _PARAGRAPH.fullmatch(row[0]):
             breaks.add(len(kept))

@@ -38,6 +38,13 @@ def _has_suffixes(values: Sequence[str]) -> bool:
     return sum(bool(_LEMPOS.search(word)) for word in words) > 0.8 * len(words)
 
 
+def _lemma(value: str) -> str:
+    """TreeTagger has codes for a lemma that it lacks. CWB writes a set of them as |saw|see|."""
+    if value in ("<unknown>", "@card@", "@ord@"):
+        return ""
+    return value.split("|")[1] if value[:1] == value[-1:] == "|" else value
+
+
 def _rank(element: _Element) -> int:
     """How surely an element is a document. At 0 it is none."""
     name, attributes = element
@@ -74,7 +81,7 @@ class _Vrt(Rows):
         lempos = [i for i in range(1, width) if _has_suffixes([row[i] for row in rows])]
         alike = [
             sum(
-                row[i][: -2 if i in lempos else None].lower() == row[0].lower()
+                _lemma(row[i])[: -2 if i in lempos else None].lower() == row[0].lower()
                 for row in rows
                 if row[0].isalpha()
             )
@@ -115,7 +122,7 @@ class _Vrt(Rows):
         if lemmas := columns.get("lemmas"):
             if ("lemma" not in names and "lempos" in names) or _has_suffixes(lemmas):
                 lemmas = [_LEMPOS.sub("", lemma) for lemma in lemmas]
-            columns["lemmas"] = ["" if x == "<unknown>" else x for x in lemmas]
+            columns["lemmas"] = [_lemma(x) if x[:1] in "<@|" else x for x in lemmas]
         words = [word or "_" for word in column(" ".join(["word", "form", *names[:1]])) or []]
         return Tokens(words, [bool(row[-1]) for row in self.rows], self.starts or None, columns)
 
