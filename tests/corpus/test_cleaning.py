@@ -33,8 +33,17 @@ BOOK = f"{HEADER}{START}\n\n{STORY}\n\n{END}{LICENCE}"
         f"{HEADER}{START}\n{STORY}",
         f"{STORY}\n{END}{LICENCE}",
         " ".join(BOOK.split()),
+        BOOK.replace(START, f"{START}\n\nScanned and proofed by a volunteer."),
+        BOOK.replace(
+            START,
+            f"{START}\n\nE-text prepared by a volunteer\n\n\n"
+            "Note: Project Gutenberg also has an HTML version of this\n      file.",
+        ),
+        BOOK.replace(START, '["Small Print" V.12.08.93]\n\n<<THIS ELECTRONIC VERSION\nIS FREE.>>'),
+        f"{STORY}\n\nEnd of Project Gutenberg's The Mill, by\nAnon\n",
+        f"{STORY}\n\nEnd of the Project Gutenberg EBook of The Mill{LICENCE}",
     ],
-    ids=range(14),
+    ids=range(19),
 )
 def test_a_gutenberg_book_is_what_lies_between_its_marks(shelf, content):
     assert shelf.text("a.txt", content) == STORY
@@ -51,6 +60,19 @@ def test_joined_books_and_their_neighbours_survive_in_parts(shelf, monkeypatch):
     assert shelf.text("a.txt", BOOK.replace(STORY, own) + LICENCE * 20) == own.strip()
 
 
+@pytest.mark.parametrize("licence", ["", LICENCE])
+@pytest.mark.parametrize("books", [0, 1])
+def test_a_text_after_a_licence_that_was_cut_off_survives(shelf, licence, books):
+    own = "My own words stand here.\n" * 200
+    content = BOOK.removesuffix(LICENCE) + licence + f"\n\n{own}\n\n" + BOOK * books
+    assert shelf.text("a.txt", content).split() == f"{STORY} {own} {STORY * books}".split()
+
+
+def test_a_book_may_start_like_a_credit(shelf):
+    start = "Produced by the thaw, a flood came down."
+    assert shelf.text("a.txt", BOOK.replace(STORY, f"{start}\n\n{STORY}")) == f"{start} {STORY}"
+
+
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
@@ -65,6 +87,8 @@ def test_joined_books_and_their_neighbours_survive_in_parts(shelf, monkeypatch):
         ("<b>If</b> a < b and c<d then <err>goed</err>", "If a < b and c<d then <err>goed</err>"),
         ('<div style="display:none">Left open, and read', "Left open, and read"),
         ('<b id=">one</b> and <b id="x">two</b>', '<b id=">one and two'),
+        ("Rain</br>fell", "Rain fell"),
+        ('<a href="x" download>Rain</a> <TD NOWRAP>fell</TD>', "Rain fell"),
         ("cut off</b> here", "cut off here"),
         ("<title>Floods</title>Rain fell", "Floods Rain fell"),
         ("<!DOCTYPE html><title>Site</title><p>Rain\nfell", "Rain fell"),
@@ -89,6 +113,8 @@ def test_html_leaves_cells_and_text_files(shelf, content, expected):
         "我读了《红楼梦》和《水浒传》，还有《西游记》。",
         "彼の作品《ひまわり》を見た。底本は不明だ。",
         f"Project Gutenberg marks books with '{START}' and\nuses _this_ for italics.",
+        "We came to the\nend of Project Gutenberg's list.\n\nThen we read on.",
+        "End of Project Gutenberg's German service\n\nA court has ruled on it.",
         "Notes .\n##1 A heading . And its text .",
     ],
 )

@@ -37,10 +37,16 @@ def test_tei_has_fields_and_neither_header_nor_notes(shelf):
         "<sp><speaker>Ann</speaker><lg><l>the mill</l><l>turns</l></lg></sp>",
         "<p>the mill<note>x</note>turns<figure><figDesc>A mill</figDesc></figure></p>",
         "<p>the <w>mill</w> turns</p>",
+        "<u>the<pause/>mill<vocal><desc>coughs</desc></vocal>turns</u>",
     ],
 )
 def test_tei_gives_the_edited_text(shelf, body):
     assert shelf.sentences("a.xml", tei(body)) == ["the mill turns"]
+
+
+def test_a_hyphen_at_a_lines_end_goes_if_the_text_has_the_word_without_it(shelf):
+    body = "<p>Die Müh-<lb/>\nle, die Müh-\n<lb/>le, die Mühle am Nord-<lb/>\nUfer</p>"
+    assert shelf.text("a.xml", tei(body)) == "Die Mühle, die Mühle, die Mühle am Nord-Ufer"
 
 
 def test_a_tei_corpus_and_analysed_tei(shelf):
@@ -117,6 +123,26 @@ def test_bnc(shelf):
     assert (doc.text.strip(), doc[4].tag_) == ("Of course Bo's mice. Oh", "NN2")
     fields = {"id": "XY9", "type": "CONVRSN", "mode": "spoken", "title": "A talk"}
     assert doc.user_data == fields | {"date": "1991", "genre": "S conv"}
+
+
+def test_the_bncs_function_words_get_universal_classes(shelf):
+    words = ["these DT0 ADJ", "two CRD ADJ", "need VM0 VERB", "not XX0 ADV", "to TO0 PREP"]
+    body = "".join('<w c5="{1}" pos="{2}">{0} </w>'.format(*x.split()) for x in words)
+    [doc] = shelf.docs("a.xml", f"<bncDoc><wtext><s>{body}</s></wtext></bncDoc>")
+    assert [token.pos_ for token in doc] == ["DET", "NUM", "AUX", "PART", "PART"]
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        '<sup class="reference"><a href="#n">[1]</a></sup>',
+        '<a class="fnanchor">[A]</a>',
+        '<span class="notes">［＃「mill」に傍点］</span>',
+    ],
+)
+def test_a_pages_note_marks_do_not_stick_to_words(shelf, mark):
+    page = f'<p>The mill{mark} <a class="reference">turns</a> 《here》'
+    assert shelf.text("a.html", page) == "The mill turns 《here》"
 
 
 PAGE = """<html><head><meta charset="iso-8859-1"><title>The Mill</title>

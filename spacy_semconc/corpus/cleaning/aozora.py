@@ -50,7 +50,12 @@ def without_aozora(text: str, taken: Counter[str]) -> str:
     text, legends = _LEGEND.subn("", text)
     text, colophons = _COLOPHON.subn("", text)
     text, readings = _READING.subn(r"\1", text)
-    text, notes = _NOTE.subn(_character, text)
-    counts = Counter(aozora_readings=readings, aozora_notes=notes + legends + colophons)
-    taken.update(+counts)
+    taken.update(+Counter(aozora_readings=readings, aozora_notes=legends + colophons))
+    return without_notes(text, taken)
+
+
+def without_notes(text: str, taken: Counter[str]) -> str:
+    """Aozora's web pages have the notes of its text files, but their 《》 are the author's."""
+    text, notes = _NOTE.subn(_character, text) if "［＃" in text else (text, 0)
+    taken.update(+Counter(aozora_notes=notes))
     return text

@@ -23,15 +23,21 @@ _ELEMENTS = _BLOCKS | _UNSEEN | _INLINE
 _NEED_NO_END = frozenset("br hr li p wbr".split())
 # What Project Gutenberg, Aozora Bunko and MediaWiki put in or around a text.
 _APPARATUS = frozenset(
-    "pg-boilerplate pagenum bibliographical_information notation_notes mw-editsection".split()
+    "pg-boilerplate pagenum fnanchor bibliographical_information notation_notes "
+    "mw-editsection".split()
 )
 _FIELDS = {"author": "author", "dc.creator": "author", "date": "date", "dc.date": "date"}
 _FIELDS["article:published_time"] = "date"
 
 # An attribute needs a value, or "a<b and c>d" would hold a tag. An unclosed quote ends at a <.
 _ATTRIBUTE = r"""\s+[\w:.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
-_FLAG = r"\s+(?:allowfullscreen|async|checked|controls|defer|disabled|hidden|noshade|nowrap)"
-_TAG = re.compile(rf"<(/?)([A-Za-z][\w:-]*)((?:{_ATTRIBUTE}|{_FLAG})*)\s*(/?)>")
+_FLAG = (
+    r"\s+(?i:allowfullscreen|async|border|checked|controls|defer|disabled|hidden|itemscope"
+    r"|noshade|nowrap)"
+)
+# After one with a value, any name may stand alone.
+_ATTRIBUTES = rf"(?:{_FLAG})*(?:{_ATTRIBUTE}(?:{_ATTRIBUTE}|\s+[\w-]+)*)?"
+_TAG = re.compile(rf"<(/?)([A-Za-z][\w:-]*)({_ATTRIBUTES})\s*(/?)>")
 _ENTITY = r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|(?P<name>[A-Za-z]\w{1,31}));"
 _MARKUP = re.compile(rf"{_TAG.pattern}|<!--.{{0,5000}}?-->|{_ENTITY}|<|&", re.DOTALL)
 _SIGNS = {"<": re.compile("<[/!?A-Za-z]"), "&": re.compile(_ENTITY)}
@@ -54,11 +60,13 @@ class _Text:
     def _is_apparatus(self, tag: str, attributes: Mapping[str, str]) -> bool:
         if tag in ("header", "footer") and not (self._open["article"] or self._open["main"]):
             return True
+        classes = attributes.get("class", "").split()
         return (
             tag == "title"
             or "hidden" in attributes
             or "display:none" in attributes.get("style", "").replace(" ", "")
-            or not _APPARATUS.isdisjoint(attributes.get("class", "").split())
+            or not _APPARATUS.isdisjoint(classes)
+            or (tag == "sup" and "reference" in classes)
         )
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
@@ -101,7 +109,8 @@ def _parse(markup: str, target: _Text, taken: Counter[str]) -> str:
 
     # Without huge_tree, a page that never closes its <font> tags would be cut short.
     parser = etree.HTMLParser(target=target, huge_tree=True)
-    parser.feed(markup)
+    # Browsers break the line at </br>. The parser would drop it, and join two words.
+    parser.feed(re.sub(r"(?i)</br\s*>", "<br>", markup))
     text: str = parser.close()
     taken.update(+Counter(html_hidden_words=len(" ".join(target.unseen).split())))
     return text

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...settings import Settings
+from ..cleaning.aozora import without_notes
 from ..cleaning.html import page_text
 from ..files import File, open_text
 from ..records import Record, checked
@@ -29,4 +30,5 @@ def _encoding(file: File, settings: Settings) -> str:
 def read_html(file: File, settings: Settings, notes: dict[str, Any]) -> Iterator[Record]:
     with open_text(file, _encoding(file, settings)) as stream:
         text, fields = page_text(checked(stream.read(), str(file)), notes["taken_out"])
+    text = without_notes(text, notes["taken_out"])
     return text_records([text], {"id": file.name} | fields, settings, notes, parsed=True)

@@ -23,13 +23,14 @@ _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 # The editor's words, the printer's, and what the author struck out.
 _NOT_TEXT = frozenset(
     "teiHeader header note noteGrp fw figDesc gap del speaker desc incident kinesic vocal event "
-    "facsimile standOff index interp interpGrp linkGrp fs binaryObject formula rt".split()
+    "pause facsimile standOff index interp interpGrp linkGrp fs binaryObject formula rt".split()
 )
 _BLOCKS = frozenset(
     "ab argument back body byline castItem cell closer dateline div div1 div2 div3 docAuthor "
     "docImprint epigraph figure front head item label lg opener p postscript row s salute signed "
     "sp stage text titlePart trailer u".split()
 )
+_BETWEEN_WORDS = frozenset("note pause vocal incident kinesic event".split())
 _BREAKS = frozenset("lb pb cb".split())
 # Of the readings in a <choice> or an <app>, the edited one.
 _PREFERRED = frozenset("corr reg expan lem".split())
@@ -37,10 +38,12 @@ _TOKENS = frozenset("w c pc".split())
 # Characters that XML cannot hold: they stand for a line's end, and for one inside a word.
 _LINE, _JOIN = "\1", "\2"
 _JOINED = re.compile(rf"(?:[-¬\xad]\s*)?{_JOIN}[\s{_LINE}{_JOIN}]*|[¬\xad]\s*{_LINE}[\s{_LINE}]*")
-_HYPHEN_AT_END = re.compile(rf"(?<=\w-){_LINE}[\s{_LINE}]*")
+_HYPHEN_AT_END = re.compile(rf"\b(\w+)-\s*{_LINE}[\s{_LINE}]*(?=(\w*))")
 
 _BNC_POS = {"SUBST": "NOUN", "ART": "DET", "PREP": "ADP", "INTERJ": "INTJ", "UNC": "X"}
 _C5_POS = {"NP0": "PROPN", "CJC": "CCONJ", "CJS": "SCONJ", "CJT": "SCONJ"}
+# The BNC's own classes make adjectives of "this" and "two", and a preposition of "to go".
+_C5_POS |= {"DT0": "DET", "CRD": "NUM", "VM0": "AUX", "TO0": "PART", "POS": "PART", "XX0": "PART"}
 
 
 def xml_format(file: File, settings: Settings, rootless: str | None = None) -> str | None:
@@ -65,7 +68,7 @@ def _contents(element: Element, taken: Counter[str], tokens: bool = False) -> It
         elif name in _NOT_TEXT or chosen not in (None, child):
             if "Header" not in name and (words := len("".join(child.itertext()).split())):
                 taken["xml_note_words"] += words
-            yield " " if name == "note" and (child.tail or " ")[0].isalpha() else ""
+            yield " " if name in _BETWEEN_WORDS and (child.tail or " ")[0].isalpha() else ""
         elif name in _BREAKS:
             yield _JOIN if child.get("break") == "no" else _LINE
         else:
@@ -77,11 +80,21 @@ def _contents(element: Element, taken: Counter[str], tokens: bool = False) -> It
             yield child.tail.replace("\n", " ")
 
 
+def _unhyphenated(text: str) -> str:
+    """A hyphen at a line's end is the printer's if the text elsewhere has the word without it."""
+    if not re.search(rf"-\s*{_LINE}", text):
+        return text
+    words = set(re.findall(r"\w+", text.lower()))
+    return _HYPHEN_AT_END.sub(
+        lambda x: x[1] if x[2] and (x[1] + x[2]).lower() in words else f"{x[1]}-", text
+    )
+
+
 def _text(element: Element, taken: Counter[str]) -> str:
     text = "".join(_contents(element, taken))
     if _JOIN in text or _LINE in text:
         text = re.sub(rf"(?<!\s)\s+(?={_JOIN})", "", text)
-        text = _HYPHEN_AT_END.sub("", _JOINED.sub("", text)).replace(_LINE, " ")
+        text = _unhyphenated(_JOINED.sub("", text)).replace(_LINE, " ")
     return "\n\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
 
 
