@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -23,6 +23,11 @@ def _check_device(device: str) -> str:
     return device
 
 
+BERT = "google-bert/bert-base-uncased"
+SHIPPED_ADAPTERS = ("english", "multilingual")
+
+Model = TypeVar("Model", bound=BaseModel)
+Device = Annotated[str, AfterValidator(_check_device)]
 Layer = Annotated[int | str, AfterValidator(_check_layer)]
 Key = Literal["lower", "text", "lemma", "lemma_pos"]
 # One value will do for a list of one.
@@ -34,85 +39,110 @@ Words = tuple[str, ...] | File
 Names = Annotated[str, BeforeValidator(lambda x: ",".join(x) if isinstance(x, list | tuple) else x)]
 
 
-def _setting(default: Any, description: str, **limits: Any) -> Any:
+def setting(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
-    format: Format = _setting(
+    format: Format = setting(
         "auto", "auto goes by file name; tokenized is one sentence a line, split at spaces"
     )
-    encoding: str = _setting("utf-8-sig", "encoding of the corpus, such as cp1252")
-    table_encoding: str | None = _setting(None, "of responses and --metadata, if not --encoding")
-    text_field: str = _setting("text", "the field or column that holds the text")
-    columns: str | None = _setting(None, "a VRT file's attributes, such as word,pos,lemma")
-    metadata: File | None = _setting(None, "a table with a row of fields for each document")
-    metadata_key: str | None = _setting(None, "its column that names the documents")
-    pattern: str | None = _setting(None, "fields from file names, as in {genre}_{year}_*")
-    where: Annotated[tuple[str, ...], _LISTED] = _setting(
+    encoding: str = setting("utf-8-sig", "encoding of the corpus, such as cp1252")
+    table_encoding: str | None = setting(None, "of responses and --metadata, if not --encoding")
+    text_field: str = setting("text", "the field or column that holds the text")
+    columns: str | None = setting(None, "a VRT file's attributes, such as word,pos,lemma")
+    metadata: File | None = setting(None, "a table with a row of fields for each document")
+    metadata_key: str | None = setting(None, "its column that names the documents")
+    pattern: str | None = setting(None, "fields from file names, as in {genre}_{year}_*")
+    where: Annotated[tuple[str, ...], _LISTED] = setting(
         (), "read only these documents, as in genre=fic,mag or year=1810-1860; may be repeated"
     )
-    lang: str = _setting("en", "language code of the spaCy tokenizer")
-    pipeline: str | None = _setting(None, "a spaCy pipeline, for its sentences, lemmas and tags")
+    lang: str = setting("en", "language code of the spaCy tokenizer")
+    pipeline: str | None = setting(None, "a spaCy pipeline, for its sentences, lemmas and tags")
 
-    model: str = _setting("google-bert/bert-base-uncased", "Hugging Face encoder: name or folder")
-    layer: Layer = _setting("auto", "layer for kappa: N, or A-B for a mean; auto is the last")
-    shift_layer: Layer = _setting(
+    adapter: str = setting(
+        "auto",
+        "english, multilingual, none, or a file from `tune`; auto goes by --lang, and is none "
+        "with --model, --layer, --shift-layer or --no-standardize",
+    )
+    model: str = setting(
+        "auto",
+        "Hugging Face encoder: name or folder; auto is the adapter's, else bert-base-uncased",
+    )
+    layer: Layer = setting(
+        "auto", "a plain model's, for kappa: N, or A-B for a mean; auto is the last"
+    )
+    shift_layer: Layer = setting(
         "auto", "layer for shift and apd; auto is --layer if given, else the upper half"
     )
-    standardize: bool = _setting(True, "standardise each dimension for shift and apd")
-    normalize: bool = _setting(True, "show the encoder one normal form of the text")
-    precision: Literal["auto", "float", "fp32", "bf16", "int8"] = _setting(
+    standardize: bool = setting(True, "standardise a plain model's vectors for shift and apd")
+    normalize: bool = setting(True, "show the encoder one normal form of the text")
+    precision: Literal["auto", "float", "fp32", "bf16", "int8"] = setting(
         "auto", "float is bf16 where the hardware has it; auto is int8 where that is harmless too"
     )
-    device: Annotated[str, AfterValidator(_check_device)] = _setting(
-        "auto", "cpu, mps, cuda or cuda:N"
+    device: Device = setting("auto", "cpu, mps, cuda or cuda:N")
+    check_language: bool = setting(True, "refuse an English-only model on another language")
+
+    key: Key = setting("lower", "what counts as one word")
+    simple_words: bool = setting(False, "count only alphabetic words of one piece")
+    keep_repeats: bool = setting(False, "count a repeated sentence every time")
+    unit: str | None = setting(None, "field whose values, not documents, are independent units")
+    targets: File | None = setting(None, "file of words and phrases to score, one a line")
+    seed: int = setting(0, "seed for dealing units into blocks and for samples", ge=0, lt=2**63)
+
+    min_count: int = setting(11, "uses that a word needs on each side", ge=2)
+    corrected: bool = setting(True, "correct kappa for sample size")
+    exclude: File | None = setting(None, "file whose words are not scored, such as essay prompts")
+
+    candidates: Words | None = setting(None, "file of words and phrases, in place of the paper's")
+    labels: Names | None = setting(None, "dependency labels to tag, such as prep,advcl; * is any")
+    function_words: Words | None = setting(None, "file of words, in place of the 52 prepositions")
+    content_words: Words | None = setting(None, "file of words, in place of the 200 verbs")
+    vectors: File | None = setting(None, "word2vec file of an earlier run, or a folder of them")
+    seeds: int = setting(3, "word2vec runs to average", ge=1, le=100)
+    repeatable: bool = setting(False, "one thread for each run, so that it repeats exactly")
+    min_uses: int = setting(30, "tagged uses that a candidate needs", ge=5)
+    min_tokens: int = setting(500_000, "tokens that a corpus or period needs", ge=0)
+    inverse_kappa: bool | None = setting(
+        None, "also encode the tagged uses; on with --model or --adapter"
     )
-    check_language: bool = _setting(True, "refuse an English-only model on another language")
 
-    key: Key = _setting("lower", "what counts as one word")
-    simple_words: bool = _setting(False, "count only alphabetic words of one piece")
-    keep_repeats: bool = _setting(False, "count a repeated sentence every time")
-    unit: str | None = _setting(None, "field whose values, not documents, are independent units")
-    targets: File | None = _setting(None, "file of words and phrases to score, one a line")
-    seed: int = _setting(0, "seed for dealing units into blocks and for samples", ge=0, lt=2**63)
-
-    min_count: int = _setting(11, "uses that a word needs on each side", ge=2)
-    corrected: bool = _setting(True, "correct kappa for sample size")
-    exclude: File | None = _setting(None, "file whose words are not scored, such as essay prompts")
-
-    candidates: Words | None = _setting(None, "file of words and phrases, in place of the paper's")
-    labels: Names | None = _setting(None, "dependency labels to tag, such as prep,advcl; * is any")
-    function_words: Words | None = _setting(None, "file of words, in place of the 52 prepositions")
-    content_words: Words | None = _setting(None, "file of words, in place of the 200 verbs")
-    vectors: File | None = _setting(None, "word2vec file of an earlier run, or a folder of them")
-    seeds: int = _setting(3, "word2vec runs to average", ge=1, le=100)
-    repeatable: bool = _setting(False, "one thread for each run, so that it repeats exactly")
-    min_uses: int = _setting(30, "tagged uses that a candidate needs", ge=5)
-    min_tokens: int = _setting(500_000, "tokens that a corpus or period needs", ge=0)
-    inverse_kappa: bool | None = _setting(None, "also encode the tagged uses; on with --model")
-
-    sheet: str | None = _setting(None, "the sheet that holds the answers")
-    ignore_columns: Names | None = _setting(None, "columns that are no words, such as Class,Total")
-    answer_key: str | None = _setting(None, "the right choices: a file, a sheet or a row's name")
-    scale: str | None = _setting(None, "the range of ratings, such as 1-6")
-    known: Literal["high", "low"] | None = _setting(None, "the end of the scale that means known")
-    blank: Literal["skip", "wrong"] = _setting("skip", "what an empty cell means")
-    missing: str | None = _setting(None, "other marks for a word that was not asked, such as -1")
-    projection: Literal["auto", "identity", "plane"] = _setting(
+    sheet: str | None = setting(None, "the sheet that holds the answers")
+    ignore_columns: Names | None = setting(None, "columns that are no words, such as Class,Total")
+    answer_key: str | None = setting(None, "the right choices: a file, a sheet or a row's name")
+    scale: str | None = setting(None, "the range of ratings, such as 1-6")
+    known: Literal["high", "low"] | None = setting(None, "the end of the scale that means known")
+    blank: Literal["skip", "wrong"] = setting("skip", "what an empty cell means")
+    missing: str | None = setting(None, "other marks for a word that was not asked, such as -1")
+    projection: Literal["auto", "identity", "plane"] = setting(
         "auto", "the paper's A for adjusted_freq; auto is the better on validation words"
     )
-    guarded: bool = _setting(True, "count every use unless a radius helps on validation words")
-    learn_centres: bool = _setting(False, "let each tested word's centre move")
-    learner_radii: bool = _setting(False, "give each learner a radius")
-    domain: str | None = _setting(None, "also evaluate on these documents alone: genre=news")
-    sample: int = _setting(200, "uses of a word to encode; counts are scaled back", ge=10)
+    guarded: bool = setting(True, "count every use unless a radius helps on validation words")
+    learn_centres: bool = setting(False, "let each tested word's centre move")
+    learner_radii: bool = setting(False, "give each learner a radius")
+    domain: str | None = setting(None, "also evaluate on these documents alone: genre=news")
+    sample: int = setting(200, "uses of a word to encode; counts are scaled back", ge=10)
 
-    text: bool = _setting(True, "keep the corpus's sentences in stores, tables and the report")
-    workers: int | None = _setting(None, "run on a local Dask cluster of N processes", ge=1, le=512)
-    scheduler: str | None = _setting(None, "run on the Dask cluster at this address")
+    text: bool = setting(True, "keep the corpus's sentences in stores, tables and the report")
+    workers: int | None = setting(None, "run on a local Dask cluster of N processes", ge=1, le=512)
+    scheduler: str | None = setting(None, "run on the Dask cluster at this address")
+
+    @property
+    def wants_layers(self) -> bool:
+        """Whether something is asked for that only a plain model has."""
+        return (self.layer, self.shift_layer, self.standardize) != ("auto", "auto", True)
+
+    @property
+    def chosen_adapter(self) -> str | None:
+        """What `adapter` comes to. None is a plain model."""
+        if self.adapter != "auto":
+            return None if self.adapter == "none" else self.adapter
+        if self.model != "auto" or self.wants_layers:
+            return None
+        english = re.split("[-_]", self.lang.lower())[0] in ("en", "eng")
+        return "english" if english else "multilingual"
 
 
 DEFAULTS = Settings()
@@ -130,7 +160,16 @@ FILES = (
     "where",
 )
 # The settings that each component takes.
-ENCODER = ("model", "layer", "shift_layer", "standardize", "normalize", "precision", "device")
+ENCODER = (
+    "adapter",
+    "model",
+    "layer",
+    "shift_layer",
+    "standardize",
+    "normalize",
+    "precision",
+    "device",
+)
 AGGREGATOR = (
     "key",
     "simple_words",
@@ -164,15 +203,19 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _read_config(path: Path) -> dict[str, Any]:
-    """The settings in a spaCy config: those of our components, and a [semconc] section."""
+def read_config(path: Path) -> dict[str, Any]:
     from confection import Config
 
     try:
-        config = Config().from_str(path.read_text("utf-8-sig"))
+        return Config().from_str(path.expanduser().read_text("utf-8-sig"))
     except Exception as error:  # configparser's, confection's and the file system's.
         cause = " ".join(str(error).split())
         raise SemconcError(f"Cannot read the config {path}: {cause}") from error
+
+
+def _settings_in(path: Path) -> dict[str, Any]:
+    """The settings in a spaCy config: those of our components, and a [semconc] section."""
+    config = read_config(path)
     sections = [
         section
         for section in config.get("components", {}).values()
@@ -194,20 +237,23 @@ def make_settings(options: Mapping[str, Any], paper: Mapping[str, Any] = PAPER) 
     """Defaults, then the file `config`, then `paper=True`, then the other options."""
     given = dict(options)
     config = given.pop("config", None)
-    values = _read_config(Path(config)) if config else {}
+    values = _settings_in(Path(config)) if config else {}
     if given.pop("paper", False):
         values |= paper
     values |= given
-    for name in ("model", "pipeline"):
-        if isinstance(values.get(name), Path):
-            values[name] = str(values[name])
+    return validated(Settings, values)
+
+
+def validated(kind: type[Model], values: Mapping[str, Any]) -> Model:
+    names = ("model", "adapter", "pipeline", "gloss_model")
+    paths = {k: str(v) for k, v in values.items() if k in names and isinstance(v, Path)}
     try:
-        return Settings(**values)
+        return kind(**{**values, **paths})
     except ValidationError as error:
         first = error.errors()[0]
         name = str(first["loc"][0])
         if first["type"] == "extra_forbidden":
-            known = ", ".join(Settings.model_fields)
+            known = ", ".join(kind.model_fields)
             raise SemconcError(f"There is no setting '{name}'. Choose from: {known}.") from None
         cause = first["msg"].removeprefix("Value error, ")
         raise SemconcError(f"{flag(name)} cannot be {first['input']!r}: {cause}.") from None

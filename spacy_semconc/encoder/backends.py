@@ -29,6 +29,20 @@ _ROW_STEP = 16
 _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
+def home(device: torch.device) -> torch.device:
+    """Where a back end's output lies. MPS keeps a compiled graph for each shape, so it gets few."""
+    return torch.device("cpu") if device.type == "mps" else device
+
+
+def packed(weight: Tensor) -> Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight, 512)
+
+
+def packed_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
+    after, kind = ("gelu", "none") if gelu else ("none", "")
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, after, [], kind)
+
+
 class Dense(nn.Module):
     """A linear layer, on weights pre-packed for oneDNN where that is faster."""
 
@@ -40,12 +54,11 @@ class Dense(nn.Module):
         self.bias = None if bias is None else bias.detach().to(device, dtype)
         self.packed = gains_by_packing(device, dtype)
         if self.packed:
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 512)
+            self.weight = packed(self.weight)
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
         if self.packed:
-            after, kind = ("gelu", "none") if gelu else ("none", "")
-            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, after, [], kind)
+            return packed_product(x, self.weight, self.bias, gelu)
         if gelu and x.is_cuda and x.dtype == torch.bfloat16 and self.bias is not None:
             # In one kernel. Its tanh form of GELU is off by 0.0005, less than bf16's rounding.
             return torch._addmm_activation(self.bias, x, self.weight.T, use_gelu=True)
@@ -129,6 +142,27 @@ class UnpaddedBert:
         return states
 
 
+def layers_of(model: Any) -> nn.ModuleList | None:
+    """None if they are not one plain list, as in ALBERT, which runs one layer many times."""
+    stacks = (m for m in model.modules() if isinstance(m, nn.ModuleList))
+    return next((m for m in stacks if len(m) == model.config.num_hidden_layers), None)
+
+
+def position_limit(model: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", 0)
+    if positions <= 0:
+        positions = 512
+    # RoBERTa's family numbers positions from its padding id.
+    padding = getattr(getattr(model, "embeddings", None), "padding_idx", None)
+    return positions - (0 if padding is None else padding + 1)
+
+
+def _round_up(size: int) -> int:
+    """To 1, 2, 3, 4, 6, 8, 12, 16, 24 and so on."""
+    step = 1 << max((size - 1).bit_length() - 2, 0)
+    return -(-size // step) * step
+
+
 class _DeepEnough(Exception):
     pass
 
@@ -139,9 +173,12 @@ class Padded:
     def __init__(
         self, model: Any, layers: Collection[int], device: torch.device, dtype: torch.dtype
     ) -> None:
-        self.wanted, self.device = layers, device
+        self.wanted, self.device, self.few_shapes = layers, device, device.type == "mps"
+        if self.few_shapes:  # Its fused attention is wrong on strided input in torch 2.8 to 2.11.
+            model.set_attn_implementation("eager")
         self.model = model.to(device, dtype)
         self.pad_id = getattr(model.config, "pad_token_id", None) or 0
+        self.longest = position_limit(model)
         self.hooks: list[Any] = []
         self.caught = local()
         if max(layers) < model.config.num_hidden_layers:
@@ -156,9 +193,7 @@ class Padded:
 
     def _stop_early(self) -> None:
         """Catch each wanted layer on its way into the next, if this architecture allows it."""
-        depth = self.model.config.num_hidden_layers
-        stacks = (m for m in self.model.modules() if isinstance(m, nn.ModuleList))
-        stack = next((m for m in stacks if len(m) == depth), None)
+        stack = layers_of(self.model)
         if stack is None:
             return
         expected = self._probe()
@@ -188,23 +223,28 @@ class Padded:
                 module.forward = dense.forward  # type: ignore
 
     def __call__(self, ids: np.ndarray, lengths: np.ndarray) -> dict[int, Tensor]:
-        real = np.arange(lengths.max()) < lengths[:, None]
+        rows, columns = len(lengths), int(lengths.max())
+        if self.few_shapes:
+            rows, columns = _round_up(rows), min(_round_up(columns), max(columns, self.longest))
+        real = np.arange(columns) < np.pad(lengths, (0, rows - len(lengths)))[:, None]
         padded = np.full(real.shape, self.pad_id, np.int64)
         padded[real] = ids
-        inputs, mask = sent(np.stack([padded, real]), self.device)
+        heeded = real | ~real.any(1, keepdims=True)  # A row that heeds nothing may give NaN.
+        inputs, mask = sent(np.stack([padded, heeded]), self.device)
         states = self.caught.states = {}
         with suppress(_DeepEnough), sdpa_kernel(_ATTENTION) if inputs.is_cuda else nullcontext():
             output = self.model(
                 input_ids=inputs, attention_mask=mask, output_hidden_states=not self.hooks
             )
             states = output.hidden_states
-        kept = tuple(sent(np.array(real.nonzero()), self.device))
-        return {number: states[number][kept] for number in self.wanted}
+        there = home(self.device)
+        kept = tuple(sent(np.array(real.nonzero()), there))
+        return {number: states[number].to(there)[kept] for number in self.wanted}
 
 
 def float_backend(model: Any, layers: Collection[int], device: torch.device, bf16: bool) -> Backend:
     dtype = torch.bfloat16 if bf16 else torch.float32
-    if not UnpaddedBert.fits(model.config):
+    if device.type == "mps" or not UnpaddedBert.fits(model.config):
         return Padded(model, layers, device, dtype)
     needed = [_BertLayer(layer, device, dtype) for layer in model.encoder.layer[: max(layers)]]
     embeddings, epsilon = Embeddings.of(model, device), model.config.layer_norm_eps

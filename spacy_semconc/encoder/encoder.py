@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from importlib.resources import files as package_files
 from threading import RLock
@@ -16,7 +17,8 @@ from ..corpus.normal import NORMAL_FORM
 from ..errors import SemconcError
 from ..lists import Lists, word_lists
 from ..settings import Settings, flag
-from .files import ModelFiles, find_model
+from .adapter import Adapter
+from .files import ModelFiles, find_encoder, find_model
 from .rows import Rows, beside, fetch, where_there_is_room
 
 # Tokens to encode at a time: enough to fill batches of nearly equal lengths.
@@ -44,8 +46,8 @@ def chunked(items: Iterable[Tokens], size: int = CHUNK) -> Iterator[list[Tokens]
 class VectorSpec(BaseModel):
     """What decides a token's vectors.
 
-    There are two views of a token: the first is for kappa and examples, the last for shift
-    and apd. Where both are the same, it is kept once.
+    A plain model gives two views of a token: the first is for kappa and examples, the last for
+    shift and apd. Where both are the same, it is kept once. An adapter gives one.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -59,6 +61,8 @@ class VectorSpec(BaseModel):
     normal_form: str | None
     precision: str
     width: int
+    adapter: str | None = None
+    adapter_revision: str | None = None
 
     @property
     def views(self) -> list[tuple[int, ...]]:
@@ -67,16 +71,22 @@ class VectorSpec(BaseModel):
 
     def settings(self) -> dict[str, Any]:
         """The settings that give these vectors with this model."""
+        plain = self.adapter is None
         return {
-            "layer": f"{self.layer[0]}-{self.layer[-1]}",
-            "shift_layer": f"{self.shift_layer[0]}-{self.shift_layer[-1]}",
-            "standardize": bool(self.standardization),
+            "adapter": self.adapter or "none",
+            "layer": f"{self.layer[0]}-{self.layer[-1]}" if plain else "auto",
+            "shift_layer": f"{self.shift_layer[0]}-{self.shift_layer[-1]}" if plain else "auto",
+            "standardize": bool(self.standardization) or not plain,
             "normalize": bool(self.normal_form),
         }
 
     def conflicts(self, other: "VectorSpec") -> list[str]:
         """Why vectors of the two cannot be mixed. A model's files matter, not where they lie."""
-        harmless = {"model"} if self.revision == other.revision else set()
+        if self.adapter_revision != other.adapter_revision:
+            name = "adapter" if self.adapter != other.adapter else "adapter_revision"
+            ours, theirs = ({name: getattr(x, name) or "none"} for x in (self, other))
+            return differences(ours, theirs)
+        harmless = {"adapter", "model"} if self.revision == other.revision else set()
         # The noise of int8 lowers every kappa a little, which cancels only if both sides have it.
         if (self.precision == "int8") == (other.precision == "int8"):
             harmless.add("precision")
@@ -149,32 +159,54 @@ class Encoder:
             self.files = files
 
     @classmethod
-    def for_spec(cls, spec: VectorSpec, settings: Settings) -> "Encoder":
-        """The encoder that made a store's vectors. `settings` may say where the model lies now."""
+    def for_spec(
+        cls, spec: VectorSpec, settings: Settings, at_hand: ModelFiles | None = None
+    ) -> "Encoder":
+        """The encoder that made a store's vectors.
+
+        `settings` may say where its files lie now. Those `at_hand` are used if they fit.
+        """
         if not spec.width:
             raise SemconcError("This store has text and no vectors. Give the corpus itself.")
-        name = settings.model if "model" in settings.model_fields_set else spec.model
-        pinned = None if spec.revision.startswith("sha256:") else spec.revision
-        same = spec.settings()
+        name = spec.model if settings.model == "auto" else settings.model
+        same = spec.settings() | (
+            {} if settings.adapter == "auto" else {"adapter": settings.adapter}
+        )
+        fits = at_hand and at_hand.revision == spec.revision
+        if at_hand and fits and same["adapter"] == "none":
+            files = replace(at_hand, adapter=None)
+        elif same["adapter"] == "none":
+            files = find_model(name, spec.revision)
+        else:
+            files = find_encoder(name, same["adapter"])
         if settings.precision == "auto":
             from .hardware import choose_device, has_int8
 
             int8 = spec.precision == "int8" and has_int8(choose_device(settings.device))
             same["precision"] = spec.precision if int8 or spec.precision == "fp32" else "float"
-        encoder = cls(settings.model_copy(update=same), find_model(name, pinned))
+        if bool(files.adapter) != bool(spec.adapter):  # So that the message is about this.
+            same |= {"layer": "auto", "shift_layer": "auto", "standardize": True}
+        encoder = cls(settings.model_copy(update=same), files)
         # Any precision can rank examples. Who adds to the statistics checks it.
         if conflicts := spec.conflicts(
             encoder.spec.model_copy(update={"precision": spec.precision})
         ):
             raise SemconcError(
                 f"The stored vectors and the model '{name}' differ in {'; '.join(conflicts)}. "
-                "Use the model that made the store (--model gives its folder)."
+                "Use the encoder that made the store: --model and --adapter say where it lies."
             )
         return encoder
 
     @cached_property
     def files(self) -> ModelFiles:
-        return find_model(self.settings.model)
+        return find_encoder(self.settings.model, self.settings.chosen_adapter)
+
+    def plain(self) -> "Encoder":
+        """This encoder, or if it has an adapter, the last layer of its base model."""
+        if not self.files.adapter:
+            return self
+        last = {"adapter": "none", "layer": -1, "standardize": False}
+        return Encoder(self.settings.model_copy(update=last), replace(self.files, adapter=None))
 
     @property
     def device(self) -> Any:
@@ -185,6 +217,34 @@ class Encoder:
     @cached_property
     def spec(self) -> VectorSpec:
         from .hardware import choose_precision
+
+        settings, files = self.settings, self.files
+        return VectorSpec(
+            model=files.name,
+            revision=files.revision,
+            context="sentence",
+            normal_form=NORMAL_FORM if settings.normalize else None,
+            precision=choose_precision(settings.precision, self.device, files.identity),
+            **self._sense_vector(files.adapter) if files.adapter else self._plain_views(),
+        )
+
+    def _sense_vector(self, adapter: Adapter) -> dict[str, Any]:
+        if self.settings.wants_layers:
+            raise SemconcError(
+                f"The adapter '{adapter.name}' gives one sense vector, and has no layers to choose "
+                "from. Drop --layer, --shift-layer, --no-standardize and --paper, or give "
+                "--adapter none."
+            )
+        return {
+            "adapter": adapter.name,
+            "adapter_revision": adapter.revision,
+            "layer": (adapter.about.layers,),
+            "shift_layer": (adapter.about.layers,),
+            "standardization": None,
+            "width": adapter.about.width,
+        }
+
+    def _plain_views(self) -> dict[str, Any]:
         from .prepared import shape_of
 
         settings, (depth, width) = self.settings, shape_of(self.files)
@@ -193,32 +253,22 @@ class Encoder:
             upper = f"{(depth + 1) // 2}-{depth}"
             shift_layer = upper if settings.layer == "auto" else settings.layer
         reference = hashlib.sha256(repr((reference_sentences(), reference_words())).encode())
-        return VectorSpec(
-            model=self.files.name,
-            revision=self.files.revision,
-            layer=resolve_layers(settings.layer, depth),
-            shift_layer=resolve_layers(shift_layer, depth, "shift_layer"),
-            standardization=f"reference-{reference.hexdigest()[:12]}"
+        return {
+            "layer": resolve_layers(settings.layer, depth),
+            "shift_layer": resolve_layers(shift_layer, depth, "shift_layer"),
+            "standardization": f"reference-{reference.hexdigest()[:12]}"
             if settings.standardize
             else None,
-            context="sentence",
-            normal_form=NORMAL_FORM if settings.normalize else None,
-            precision=choose_precision(settings.precision, self.device, self.files.revision),
-            width=width,
-        )
+            "width": width,
+        }
 
     @cached_property
     def _network(self) -> Any:
-        from .network import Network
+        from .network import trusted_network
 
-        return Network(
-            self.files,
-            self.spec.views,
-            self.spec.width,
-            self.device,
-            self.spec.precision,
-            reference_sentences(),
-        )
+        spec, may_move = self.spec, self.settings.device == "auto"
+        parts = self.files, spec.views, spec.width, self.device, spec.precision
+        return trusted_network(*parts, reference_sentences(), may_move)
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -235,7 +285,7 @@ class Encoder:
             empty = np.zeros((0, len(self.spec.views), self.spec.width), np.float32)
             return empty, np.zeros(0, np.int64)
         with _LOADING:
-            network, moments = self._network, self.settings.standardize and self._moments
+            network, moments = self._network, self.spec.standardization and self._moments
         vectors, pieces = network(sentences, self.settings.normalize, stay)
         if moments:
             mean, deviation = moments
@@ -277,7 +327,7 @@ class SharedEncoder:
     def __init__(self, spec: VectorSpec, settings: Settings) -> None:
         self.spec = spec
         self.settings = Settings(
-            **settings.model_dump(include={"model", "device"}, exclude_unset=True)
+            **settings.model_dump(include={"adapter", "model", "device"}, exclude_unset=True)
         )
 
     @property

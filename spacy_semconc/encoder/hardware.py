@@ -9,6 +9,7 @@ from threading import Barrier, Lock
 from typing import TypeVar
 
 import torch
+from torch.nn import functional as F
 
 from ..cores import allotted_cores
 from ..errors import SemconcError
@@ -18,7 +19,7 @@ T = TypeVar("T")
 # Set in a worker of a local cluster, where each has a GPU of its own.
 own_gpu: torch.device | None = None
 
-# Revisions of the BERT models on which int8 was measured to be harmless: see docs/evaluation.md.
+# The models and adapters on which int8 was measured to be harmless: see docs/evaluation.md.
 INT8_VERIFIED = {"86b5e0934494bd15c9632b12f734a8a67f723594": "google-bert/bert-base-uncased"}
 _STARTING = Lock()
 # Pieces in a batch. On a CPU, larger batches fall out of the cache.
@@ -59,8 +60,13 @@ def choose_precision(precision: str, device: torch.device, revision: str) -> str
     if device.type == "cuda":
         native = torch.cuda.get_device_capability(device)[0] >= 8
     else:
-        native = has_onednn(device, torch.bfloat16) and torch.cpu._is_avx512_bf16_supported()
+        native = has_onednn(device, torch.bfloat16) and _cpu_has("avx512_bf16")
     return "bf16" if native else "fp32"
+
+
+def _cpu_has(instructions: str) -> bool:
+    """PyTorch's tests are private, so a release may lack them."""
+    return bool(getattr(torch.cpu, f"_is_{instructions}_supported", bool)())
 
 
 def _has_room(device: torch.device, size: int) -> bool:
@@ -76,14 +82,43 @@ def sums_on(device: torch.device) -> bool:
     return _has_room(device, _ROOM_TO_SUM)
 
 
+def _agree(fast: Callable[[], torch.Tensor], plain: torch.Tensor, tolerance: float) -> bool:
+    """The fast operators are private: a release of PyTorch may lack them, or change them."""
+    try:
+        found = fast()
+    except (RuntimeError, AttributeError, TypeError):
+        return False
+    return found.shape == plain.shape and bool((found - plain).abs().max() <= tolerance)
+
+
 def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
     """Whether oneDNN's pre-packed matrix products can run here."""
     return (
         device.type == "cpu"
         and platform.machine().lower() in ("x86_64", "amd64")
         and torch.backends.mkldnn.is_available()
-        and (dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+        and _packed_products_agree(dtype)
     )
+
+
+def _trial() -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """An input from -1 to 1, a weight and a bias, with no draw from the user's random numbers."""
+    values = torch.arange(64.0 * 81).mul(0.37).square().sin().view(81, 64)
+    return values[:16], values[16:80] / 4, values[80]
+
+
+@cache
+def _packed_products_agree(dtype: torch.dtype) -> bool:
+    from .backends import packed, packed_product
+
+    x, weight, bias = (part.to(dtype) for part in _trial())
+    plain = F.linear(x.float(), weight.float(), bias.float())
+    tolerance = 1e-4 if dtype == torch.float32 else 0.05
+
+    def both() -> torch.Tensor:
+        return torch.cat([packed_product(x, packed(weight), bias, gelu) for gelu in (False, True)])
+
+    return _agree(both, torch.cat([plain, F.gelu(plain)]), tolerance)
 
 
 def gains_by_packing(device: torch.device, dtype: torch.dtype) -> bool:
@@ -94,19 +129,26 @@ def gains_by_packing(device: torch.device, dtype: torch.dtype) -> bool:
 
 @cache
 def has_int8(device: torch.device) -> bool:
-    """oneDNN's 8-bit products would overflow silently, so the largest possible are tried."""
-    if not (has_onednn(device, torch.float32) and torch.cpu._is_avx2_supported()):
+    """Whether oneDNN's 8-bit products give what plain ones do, with GELU too."""
+    if not (has_onednn(device, torch.float32) and _cpu_has("avx2")):
         return False
-    from .int8 import Product, quantized
+    from .int8 import GELU_STEP, GELU_ZERO, Product, quantized
 
-    weight = torch.tensor([[1.0, 1], [1, 0], [0, -1], [-1, -1]]).repeat(16, 32)
-    whole, steps, bias = quantized(weight, torch.zeros(64))
-    try:
-        product = Product(whole, steps, bias)
-        found = product(torch.full((16, 64), 255, dtype=torch.uint8))
-    except (RuntimeError, AttributeError):  # Some builds of PyTorch lack these operators.
+    # They would overflow silently, so the largest possible are tried.
+    largest = torch.tensor([[1.0, 1], [1, 0], [0, -1], [-1, -1]]).repeat(16, 32)
+    parts, full = quantized(largest, torch.zeros(64)), torch.full((16, 64), 255).byte()
+    if not _agree(
+        lambda: Product(*parts)(full), (127 * parts[0].sum(1) * parts[1]).expand(16, -1), 0.1
+    ):
         return False
-    return bool(torch.allclose(found, 127 * whole.sum(1) * steps))
+    x, weight, bias = _trial()
+    whole, steps, bias = quantized(weight / 127, bias)
+    x = (x * 127 + 128).byte()
+    plain = F.linear(x.float(), whole * steps[:, None], bias)
+    in_steps = (F.gelu(plain) / GELU_STEP + GELU_ZERO).clamp(0, 255)
+    return _agree(lambda: Product(whole, steps, bias)(x), plain, 1e-3) and _agree(
+        lambda: Product(whole, steps, bias)(x, gelu=True), in_steps, 1
+    )
 
 
 @cache

@@ -21,8 +21,8 @@ _SMOOTHING = 0.5
 # GELU's output shares one scale, up to this value. A neuron that goes higher gets copies.
 _CEILING = 7.0
 _GELU_FLOOR = -0.17
-_GELU_STEP = (_CEILING - _GELU_FLOOR) / 255
-_GELU_ZERO = round(-_GELU_FLOOR / _GELU_STEP)
+GELU_STEP = (_CEILING - _GELU_FLOOR) / 255
+GELU_ZERO = round(-_GELU_FLOOR / GELU_STEP)
 _BLOCK = 64
 _ROWS = 512
 
@@ -66,7 +66,7 @@ class Product:
         """In fp32, or through GELU into bytes."""
         after: tuple[Any, ...] = (1.0, 0, torch.float32, "none", [], "")
         if gelu:
-            after = (_GELU_STEP, _GELU_ZERO, None, "gelu", [], "none")
+            after = (GELU_STEP, GELU_ZERO, None, "gelu", [], "none")
         return torch.ops.onednn.qlinear_pointwise(
             x, 1.0, 0, self.weight, self.steps, self.zeros, self.bias, *after
         )
@@ -117,7 +117,7 @@ def _quantize_layer(
         "mix": _reading(mix.weight, mix.bias + before[0], *values),
         "mix_norm": _norm(mix_norm, before[1], *between),
         "up": _reading(up_weight, up_bias, *between),
-        "down": quantized(down_weight * _GELU_STEP, down.bias + between[0], _GELU_ZERO),
+        "down": quantized(down_weight * GELU_STEP, down.bias + between[0], GELU_ZERO),
         "down_norm": _norm(down_norm, between[1], *after),
         "output": after,
     }

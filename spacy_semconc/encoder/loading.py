@@ -8,6 +8,7 @@ import torch
 import transformers
 
 from ..errors import SemconcError, some
+from .backends import position_limit
 from .files import ModelFiles
 from .pieces import Splitter
 
@@ -56,20 +57,13 @@ def _read_model(files: ModelFiles) -> Any:
     return (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
 
 
-def _position_limit(model: Any, tokenizer: Any) -> int:
-    positions = getattr(model.config, "max_position_embeddings", 0)
-    if positions <= 0:
-        positions = 512
-    # RoBERTa's family numbers positions from its padding id.
-    padding = getattr(getattr(model, "embeddings", None), "padding_idx", None)
-    return min(tokenizer.model_max_length, positions - (0 if padding is None else padding + 1))
-
-
 def load(files: ModelFiles) -> tuple[Splitter, Any]:
     with _loading(files):
         wrapper = transformers.AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
         if not wrapper.is_fast or len(wrapper) <= len(wrapper.all_special_ids):
             raise ValueError("it has no fast tokenizer")
         model = _read_model(files)
-    limit = _position_limit(model, wrapper)
+        if files.adapter:
+            files.adapter.merge_into(model)
+    limit = min(wrapper.model_max_length, position_limit(model))
     return Splitter(wrapper.backend_tokenizer, wrapper.unk_token_id, limit), model

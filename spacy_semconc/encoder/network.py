@@ -1,19 +1,26 @@
 """Sentences through a network, in batches, to a vector for each token."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from threading import Lock
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
-from ..lists import Lists, firsts_of, ranges
-from .backends import Padded, float_backend
+from ..errors import SemconcError, SemconcWarning
+from ..lists import Lists, ranges, word_lists
+from .backends import Padded, float_backend, home
 from .files import ModelFiles
 from .hardware import batch_budget, keep_to_allotted_cores, run_streams, sums_on
 from .pieces import batch_windows, range_means, split_pieces, windows_of
 from .prepared import load_int8
-from .rows import Rows, beside, combine, fetch, room_for, sent
+from .rows import Rows, beside, combine, fetch, is_out_of_memory, room_for, sent
+
+# The most that an accelerator's vectors may be off the CPU's, on average, as a share of length.
+_TOLERANCE = {"fp32": 0.01, "bf16": 0.2}
+_CHECKED_SENTENCES = 4
 
 
 class Network:
@@ -29,6 +36,7 @@ class Network:
         reference: Sequence[Sequence[str]],
     ) -> None:
         self.views, self.device = views, device
+        self.projection = files.adapter and [x.to(home(device)) for x in files.adapter.projection()]
         keep_to_allotted_cores()
         layers = {n for view in views for n in view}
         if precision == "int8":
@@ -39,17 +47,13 @@ class Network:
             splitter, model = load(files)
             try:
                 self.backend = float_backend(model, layers, device, precision == "bf16")
-            except torch.OutOfMemoryError:
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
                 raise MemoryError(
                     f"The model does not fit on {device}. Use --device cpu."
                 ) from None
         self.splitter, self.width = splitter, width
-        probe = splitter.tokenizer.encode("a")
-        body = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
-        self.prefix = np.array(probe.ids[: body[0]], np.int64)
-        self.suffix = np.array(probe.ids[body[-1] + 1 :], np.int64)
-        self.specials = len(self.prefix) + len(self.suffix)
-        self.window = splitter.limit - self.specials
         self.budget = batch_budget(device)
         self.resident = sums_on(device)
         # A GPU takes one batch at a time, so that only one's activations are in its memory.
@@ -61,9 +65,10 @@ class Network:
         With `stay`, a card that has room keeps the vectors.
         """
         pieces = split_pieces(self.splitter, sentences, normalize, self.device.type == "cuda")
-        windows = windows_of(pieces.sentence_sizes, self.window)
+        specials = self.splitter.specials
+        windows = windows_of(pieces.sentence_sizes, self.splitter.limit - specials)
         padded = isinstance(self.backend, Padded)
-        batches = list(batch_windows(windows, self.budget, self.specials, padded))
+        batches = list(batch_windows(windows, self.budget, specials, padded))
         like = np.empty((0, len(self.views), self.width), np.float32)
         with self._turn:
             like = sent(like, self.device) if stay and self.resident else like
@@ -78,24 +83,23 @@ class Network:
     def _states(self, ids: np.ndarray, lengths: np.ndarray, kept: np.ndarray) -> torch.Tensor:
         """The views of the pieces `kept`."""
         layers = self.backend(ids, lengths)
-        states = torch.zeros(len(ids), len(self.views), self.width, device=self.device)
+        first = next(iter(layers.values()))
+        states = first.new_zeros(len(ids), len(self.views), first.shape[1], dtype=torch.float32)
         for i, view in enumerate(self.views):
             for number in view:
                 states[:, i].add_(layers[number], alpha=1 / len(view))
-        return states[sent(kept, self.device)]
+        states = F.linear(states, *self.projection) if self.projection else states
+        return states[sent(kept, states.device)]
 
     def _fill(self, out: Rows, ids: np.ndarray, batch: np.ndarray) -> None:
         start, end, keep_start, keep_end = batch.T
-        sizes, counts = end - start, keep_end - keep_start
-        lengths = sizes + self.specials
-        bodies = firsts_of(lengths) + len(self.prefix)
-        read = np.empty(lengths.sum(), np.int64)
-        read[bodies[:, None] + np.arange(-len(self.prefix), 0)] = self.prefix
-        read[ranges(bodies, sizes)] = ids[ranges(start, sizes)]
-        read[(bodies + sizes)[:, None] + np.arange(len(self.suffix))] = self.suffix
+        counts = keep_end - keep_start
+        read, lengths, bodies = self.splitter.framed(ids, start, end)
         try:
             states = self._states(read, lengths, ranges(bodies + keep_start - start, counts))
-        except torch.OutOfMemoryError:
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
             states = None  # Out here, the error no longer holds the batch's tensors.
         if states is None:
             if len(batch) == 1:
@@ -106,3 +110,35 @@ class Network:
             return
         places = beside(out, ranges(keep_start, counts))
         out[places] = fetch(states) if isinstance(out, np.ndarray) else states
+
+
+def trusted_network(
+    files: ModelFiles,
+    views: Sequence[Sequence[int]],
+    width: int,
+    device: torch.device,
+    precision: str,
+    reference: Sequence[Sequence[str]],
+    may_move: bool,
+) -> Network:
+    """An accelerator must first agree with the CPU. If not, the work `may_move` to the CPU."""
+    if device.type == "cpu":
+        return Network(files, views, width, device, precision, reference)
+    on_cpu = Network(files, views, width, torch.device("cpu"), "fp32", reference)
+    # Of several lengths, and two of one, since kernels differ by shape.
+    sample = word_lists([*reference[:_CHECKED_SENTENCES], reference[0], reference[1][:3]])
+    expected = on_cpu(sample, True, False)[0]
+    try:
+        network = Network(files, views, width, device, precision, reference)
+        errors = np.linalg.norm(fetch(network(sample, True, True)[0]) - expected, axis=-1)
+    except (RuntimeError, AttributeError) as error:
+        fault = "fails (" + str(error).strip().partition("\n")[0] + ")"
+    else:
+        if errors.mean() <= _TOLERANCE[precision] * np.linalg.norm(expected, axis=-1).mean():
+            return network
+        fault = "gives other vectors than the CPU"
+    fault = f"With PyTorch {torch.__version__}, the device {device} {fault}."
+    if not may_move:
+        raise SemconcError(f"{fault} Use --device cpu, or another release of PyTorch.")
+    warnings.warn(f"{fault} The CPU is used instead.", SemconcWarning, stacklevel=2)
+    return on_cpu

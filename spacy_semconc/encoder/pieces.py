@@ -46,6 +46,30 @@ class Splitter:
             and all(x.special for x in self.tokenizer.get_added_tokens_decoder().values())
         )
 
+    @cached_property
+    def frame(self) -> tuple[list[int], list[int]]:
+        """The special pieces before and after a sentence."""
+        probe = self.tokenizer.encode("a")
+        body = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
+        return probe.ids[: body[0]], probe.ids[body[-1] + 1 :]
+
+    @property
+    def specials(self) -> int:
+        return sum(map(len, self.frame))
+
+    def framed(
+        self, ids: np.ndarray, start: np.ndarray, end: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each `ids[start:end]` in its frame, end to end; their lengths; where each body starts."""
+        (prefix, suffix), sizes = self.frame, end - start
+        lengths = sizes + self.specials
+        bodies = firsts_of(lengths) + len(prefix)
+        read = np.empty(lengths.sum(), np.int64)
+        read[bodies[:, None] + np.arange(-len(prefix), 0)] = prefix
+        read[ranges(bodies, sizes)] = ids[ranges(start, sizes)]
+        read[(bodies + sizes)[:, None] + np.arange(len(suffix))] = suffix
+        return read, lengths, bodies
+
 
 @dataclass(frozen=True)
 class Pieces:

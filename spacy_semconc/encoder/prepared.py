@@ -13,8 +13,9 @@ import numpy as np
 import torch
 from huggingface_hub import constants
 from safetensors import SafetensorError
-from safetensors.torch import load, save
+from safetensors.torch import load_file, save
 from tokenizers import Tokenizer
+from torch import Tensor
 
 from ..errors import SemconcError
 from . import backends, int8
@@ -47,26 +48,31 @@ def _calibrate(files: ModelFiles, texts: Sequence[str]) -> tuple[Splitter, Any, 
         raise SemconcError("int8 is for BERT, RoBERTa, XLM-R and CamemBERT. Use --precision float.")
     rows = sorted((splitter.tokenizer.encode(x).ids[: splitter.limit] for x in texts), key=len)
     groups = Groups(np.array([len(row) for row in rows]), _CPU)
+    layers = model.encoder.layer[: files.adapter and files.adapter.about.layers]
     with torch.no_grad():
         x = torch.cat([model.embeddings(torch.tensor([row]))[0] for row in rows])
-        return splitter, model, int8.quantize(model.encoder.layer, x, groups)
+        return splitter, model, int8.quantize(layers, x, groups)
 
 
-def _packed(splitter: Splitter, model: Any, parts: list[int8.Parts]) -> bytes:
+def _packed(splitter: Splitter, model: Any, parts: list[int8.Parts]) -> dict[str, Tensor]:
     parts[0]["embeddings"] = Embeddings.of(model, _CPU)
-    about = vars(splitter) | {"tokenizer": splitter.tokenizer.to_str()}
-    text = json.dumps(about | {"config": model.config.to_dict()}).encode()
+    about = {
+        "tokenizer": splitter.tokenizer.to_str(),
+        "unknown_id": splitter.unknown_id,
+        "limit": splitter.limit,
+        "config": model.config.to_dict(),
+    }
+    text = json.dumps(about).encode()
     tensors = {
         f"{number:03} {name} {i}": tensor.detach().contiguous()
         for number, layer in enumerate(parts)
         for name, group in layer.items()
         for i, tensor in enumerate(group)
     }
-    return save(tensors | {_ABOUT: torch.frombuffer(bytearray(text), dtype=torch.uint8)})
+    return tensors | {_ABOUT: torch.frombuffer(bytearray(text), dtype=torch.uint8)}
 
 
-def _unpacked(data: bytes, layers: Collection[int]) -> tuple[Splitter, Backend]:
-    tensors = load(data)
+def _unpacked(tensors: dict[str, Tensor], layers: Collection[int]) -> tuple[Splitter, Backend]:
     about = json.loads(tensors.pop(_ABOUT).numpy().tobytes())
     config = about["config"]
     parts: list[int8.Parts] = [{} for _ in range(config["num_hidden_layers"] + 1)]
@@ -78,13 +84,13 @@ def _unpacked(data: bytes, layers: Collection[int]) -> tuple[Splitter, Backend]:
     return splitter, int8_backend(embeddings, parts, config, layers)
 
 
-def _keep(data: bytes, path: Path) -> None:
+def _keep(tensors: dict[str, Tensor], path: Path) -> None:
     """Several processes may write at once, and a shared cache may be read-only."""
     draft = path.with_suffix(f".{os.urandom(8).hex()}")
-    with suppress(OSError):
+    with suppress(OSError, SafetensorError):
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(data)
+            draft.write_bytes(save(tensors))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -95,15 +101,16 @@ def load_int8(
 ) -> tuple[Splitter, Backend]:
     # With a long sentence and lone words, since corpora have those too.
     texts = [*map(" ".join, reference), " ".join(chain(*reference[:8])), *reference[3][:6]]
-    if files.revision not in INT8_VERIFIED:
+    if files.identity not in INT8_VERIFIED:
         splitter, model, parts = _calibrate(files, texts)
         embeddings = Embeddings.of(model, _CPU)
         return splitter, int8_backend(embeddings, parts, model.config.to_dict(), layers)
     code = [Path(source).read_bytes() for source in (__file__, backends.__file__, int8.__file__)]
-    name = hashlib.sha256(repr((files.revision, texts, code)).encode()).hexdigest()[:24]
+    name = hashlib.sha256(repr((files.identity, texts, code)).encode()).hexdigest()[:24]
     path = Path(constants.HF_ASSETS_CACHE, "spacy-semconc", f"{name}.safetensors")
     with suppress(OSError, SafetensorError):
-        return _unpacked(path.read_bytes(), layers)
-    data = _packed(*_calibrate(files, texts))
-    _keep(data, path)
-    return _unpacked(data, layers)
+        # Mapped: of a multilingual model's embeddings, few rows are ever read.
+        return _unpacked(load_file(path), layers)
+    tensors = _packed(*_calibrate(files, texts))
+    _keep(tensors, path)
+    return _unpacked(tensors, layers)

@@ -10,14 +10,19 @@ Rows = Any
 T = TypeVar("T")
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """CUDA's error has a class of its own. That of MPS can be told only by its words."""
+    import torch
+
+    return isinstance(error, torch.OutOfMemoryError) or "backend out of memory" in str(error)
+
+
 def where_there_is_room(work: Callable[[bool], T]) -> T:
     """`work(True)` may keep vectors on a GPU. If they do not fit, `work(False)` does not."""
     try:
         return work(True)
     except RuntimeError as error:
-        import torch
-
-        if not isinstance(error, torch.OutOfMemoryError):
+        if not is_out_of_memory(error):
             raise
     return work(False)  # Out here, the error no longer holds the tensors.
 

@@ -14,7 +14,7 @@ from ..methods.difficulty.lexicon import no_lemmas
 from ..methods.difficulty.model import Model
 from ..methods.difficulty.study import Study
 from ..report.difficulty import difficulty_page
-from ..settings import make_settings
+from ..settings import BERT, make_settings
 from ..tsv import write_tsv
 from ..written import last_run
 from .analysed import as_stored, lacks_pipeline, open_inputs, read_texts, with_pipeline
@@ -26,7 +26,7 @@ from .stores import WHOLE
 MODEL = "model"
 USES = "uses.tsv"
 _PAPER: dict[str, Any] = {
-    "model": "google-bert/bert-base-uncased",
+    "model": BERT,
     "layer": -1,
     "precision": "float",
     "normalize": False,
@@ -69,8 +69,10 @@ def difficulty(
     """
     settings = as_stored(make_settings(options, _PAPER), [corpus], dry_run)
     key = settings.key if "key" in settings.model_fields_set else "lemma"
+    if settings.adapter not in ("auto", "none"):
+        raise SemconcError("difficulty uses a model's plain vectors. Leave out --adapter.")
     # Distances are between the vectors as the model gives them.
-    plain = {"key": key, "shift_layer": settings.layer, "standardize": False}
+    plain = {"key": key, "adapter": "none", "shift_layer": settings.layer, "standardize": False}
     settings = settings.model_copy(
         update=plain | ({"layer": -1, "shift_layer": -1} if settings.layer == "auto" else {})
     )

@@ -4,8 +4,9 @@ from typing import Any
 
 from ..corpus.readers import Reader
 from ..encoder.encoder import Encoder
+from ..encoder.files import find_model
 from ..errors import SemconcError, logger
-from ..settings import make_settings
+from ..settings import BERT, make_settings
 
 PARSER = "en_core_web_sm"
 
@@ -31,7 +32,9 @@ def download(*, parser: bool = False, **options: Any) -> None:
     settings = make_settings(options)
     encoder = Encoder(settings)
     encoder([["ready"]])
-    logger.info("The model %s is in %s.", settings.model, encoder.files.folder)
+    logger.info("The model %s is in %s.", encoder.files.name, encoder.files.folder)
+    if encoder.files.adapter and encoder.files.name == BERT:
+        find_model(BERT)  # For `difficulty`, which asks for it by name and not by revision.
     if parser and not settings.pipeline:
         settings = settings.model_copy(update={"pipeline": PARSER})
     try:

@@ -47,7 +47,8 @@ def grammaticalize(
     groups = grouping(by, bin)
     # Every token is a word here, so no setting for counting words applies.
     settings = settings.model_copy(update={"key": "lower", "targets": None})
-    contextual = "model" in options if settings.inverse_kappa is None else settings.inverse_kappa
+    named = not {"model", "adapter"}.isdisjoint(options)
+    contextual = named if settings.inverse_kappa is None else settings.inverse_kappa
     if dry_run:
         inputs = [(path, groups or (lambda fields: WHOLE)) for path in paths]
         return plan(settings, inputs, word2vec=settings.seeds * (2 if groups else 1))

@@ -156,20 +156,23 @@ class Reduction:
         if code := unsegmented_language(words):
             raise SemconcError(
                 f"The corpus '{name}' has no spaces between its words, and was not cut into "
-                f"words. Give --lang {code}, and a --model that knows the language."
+                f"words. Give --lang {code}."
             )
         if (looks := foreign_language(words)) and self.encoder.is_english_only():
+            advice = "Give --lang, such as --lang de"
+            if self.settings.adapter != "auto" or not self.settings.chosen_adapter:
+                advice = "Give --lang and a model such as --model FacebookAI/xlm-roberta-base"
             raise SemconcError(
-                f"The model {self.settings.model} knows only English, and the corpus '{name}' is "
-                f"not English: {looks}. Give --lang and a model such as --model "
-                "FacebookAI/xlm-roberta-base. To go on all the same, give --no-check-language."
+                f"The model {self.encoder.spec.model} knows only English, and the corpus '{name}' "
+                f"is not English: {looks}. {advice}. To go on all the same, give "
+                "--no-check-language."
             )
 
     def encode(self, floor: int = 1, shard: tuple[int, int] = (1, 1)) -> Store:
         """The encoder pass. Words with under `floor` uses in a corpus keep only their counts."""
         total = sum(spool.counts["tokens_encoded"] for spool in self.spools.values()) // shard[1]
         # A model's files matter, not where they lie.
-        recipe = self.spec.model_dump(exclude={"vectors": {"model"}}), floor
+        recipe = self.spec.model_dump(exclude={"vectors": {"model", "adapter"}}), floor
         with self.timings.of("encode"), progress_bar("Encoding", total) as bar:
             shares = []
             for turn, spool in enumerate(self.spools.values()):

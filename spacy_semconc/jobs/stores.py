@@ -36,13 +36,13 @@ def open_store(path: str | Path, settings: Settings) -> Store | None:
         )
     spec = store.spec
     wanted = settings.model_dump(include=asked & set(StoreSpec.model_fields) - _NOT_SETTINGS)
-    if asked & set(ENCODER) - {"precision", "device"}:
-        given = settings.model_dump(include=asked & set(ENCODER))
+    given = settings.model_dump(include=asked & set(ENCODER))
+    given = {name: value for name, value in given.items() if value != "auto"}
+    if set(given) - {"precision", "device"}:
         if "layer" in given:
             given.setdefault("shift_layer", "auto")
         stored = Encoder.for_spec(spec.vectors, settings)
-        if given.get("precision") == "auto":
-            del given["precision"]
+        stored = stored.plain() if settings.wants_layers else stored
         wanted["vectors"] = Encoder(stored.settings.model_copy(update=given), stored.files).spec
     spec.require_same(spec.model_copy(update=wanted), f"The store {path} and your options")
     return store
@@ -53,6 +53,7 @@ def adopt(run: Run, spec: StoreSpec) -> None:
     vectors, reduction = spec.vectors, run.reduction
     stored = spec.model_dump(exclude={"vectors", "targets"}) | vectors.settings()
     given = run.settings.model_dump(include=run.settings.model_fields_set)
+    given = {name: value for name, value in given.items() if value != "auto"}
     settings = run.settings.model_copy(update=stored | {"model": vectors.model} | given)
     reduction.settings = reduction.reader.settings = settings
     if spec.targets is None and reduction.targets:

@@ -33,6 +33,9 @@ from .adding import Docs, reduce_docs, vectors_component
 from .annotations import OF_DIFFICULTY, OF_GRAMMATICALIZATION, publish, set_scores
 from .component import Component, scratch_folder, unpacked
 from .state import State, kappas
+from .vectors import other_encoder
+
+_NOT_PICKLED = ("_scratch", "_other_encoders")
 
 
 class Aggregator(Component):
@@ -197,7 +200,9 @@ class Aggregator(Component):
 
         only(options, [*RESPONSES, *DIFFICULTY, "key", "targets", "encoding", "seed"], "difficulty")
         settings = self._settings(**{"key": "lemma"} | options)
-        result = difficulty(self.nlp, self._texts(corpora), responses, settings, self._encoder())
+        texts, encoder = self._texts(corpora), self._encoder()
+        encoder = encoder.plain() if isinstance(encoder, Encoder) else encoder
+        result = difficulty(self.nlp, texts, responses, settings, encoder)
         self._state = self._state.showing(result.table, OF_DIFFICULTY, result.model)
         self._publish()
         return result.table
@@ -233,7 +238,7 @@ class Aggregator(Component):
         self._state = state
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name != "_scratch"}
+        state = {name: value for name, value in vars(self).items() if name not in _NOT_PICKLED}
         return state | {"_state": self.to_bytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -327,4 +332,10 @@ class Aggregator(Component):
                 "The corpora were added without vectors, and the pipeline cannot make any. Call "
                 'nlp.add_pipe("semconc_vectors", before="semconc_aggregator").'
             )
-        return Encoder.for_spec(spec, Settings())
+        if spec not in self._other_encoders:
+            self._other_encoders[spec] = other_encoder(spec, component)
+        return self._other_encoders[spec]
+
+    @cached_property
+    def _other_encoders(self) -> dict[VectorSpec, Encoder]:
+        return {}

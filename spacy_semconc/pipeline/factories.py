@@ -6,6 +6,7 @@ from spacy.language import Language
 from spacy.util import registry
 from thinc.api import Model
 
+from ..errors import SemconcError
 from ..settings import AGGREGATOR, DEFAULTS, ENCODER, make_settings
 
 
@@ -18,6 +19,7 @@ def make_encoder(
     normalize: bool = DEFAULTS.normalize,
     precision: str = DEFAULTS.precision,
     device: str = DEFAULTS.device,
+    adapter: str = DEFAULTS.adapter,
 ) -> Model:
     settings = make_settings(locals())
     from .architecture import build_encoder
@@ -33,6 +35,7 @@ def make_encoder(
 def make_vectors(
     nlp: Language,
     name: str,
+    adapter: str,
     model: str | Model,
     layer: int | str,
     shift_layer: int | str,
@@ -46,9 +49,13 @@ def make_vectors(
     from .upstream import UpstreamVectors
     from .vectors import Vectors
 
+    if upstream and adapter not in ("auto", "none"):
+        raise SemconcError("An upstream transformer takes no adapter. Leave out one of the two.")
     if upstream:
         return UpstreamVectors(nlp, name, upstream=upstream, layer=layer, shift_layer=shift_layer)
-    return Vectors(model if isinstance(model, Model) else make_encoder(**options), name)
+    return Vectors(
+        model if isinstance(model, Model) else make_encoder(**options), name, lang=nlp.lang
+    )
 
 
 @Language.factory(

@@ -10,20 +10,23 @@ import srsly
 from spacy.tokens import Doc
 from thinc.api import Model
 
-from ..encoder.encoder import Encoder, chunked
+from ..encoder.adapter import Adapter
+from ..encoder.encoder import Encoder, VectorSpec, chunked
 from ..encoder.files import ModelFiles
+from ..settings import Settings
 from .annotations import set_vectors
 from .component import Component, scratch_folder
 
-_ORIGIN = "origin.json"
+_ORIGIN, _ADAPTER = "origin.json", "adapter.safetensors"
 
 
 class Vectors(Component):
     """A saved pipeline carries the model's files, so it runs offline and on other machines."""
 
-    def __init__(self, model: Model, name: str = "semconc_vectors") -> None:
+    def __init__(self, model: Model, name: str = "semconc_vectors", *, lang: str = "en") -> None:
         super().__init__(name)
         self.model = model
+        model.attrs["encoder"] = Encoder(self.encoder.settings.model_copy(update={"lang": lang}))
         self._scratch: TemporaryDirectory | None = None
 
     @property
@@ -46,17 +49,23 @@ class Vectors(Component):
         files = self.encoder.files
         for path in files.paths():
             shutil.copyfile(path, folder / path.name)
-        int8 = self.encoder.spec.precision == "int8"
-        srsly.write_json(
-            folder / _ORIGIN, {"name": files.name, "revision": files.revision, "int8": int8}
-        )
+        origin = {
+            "name": files.name,
+            "revision": files.revision,
+            "int8": self.encoder.spec.precision == "int8",
+            "adapter": files.adapter and files.adapter.name,
+        }
+        srsly.write_json(folder / _ORIGIN, origin)
+        if files.adapter:
+            shutil.copyfile(files.adapter.path, folder / _ADAPTER)
 
     def read(self, folder: Path, lasting: bool) -> None:
         origin: Any = srsly.read_json(folder / _ORIGIN)
         self._scratch = None if lasting else scratch_folder()
         if self._scratch:
             folder = Path(shutil.move(folder, self._scratch.name))
-        files = ModelFiles(origin["name"], origin["revision"], folder)
+        adapter = origin.get("adapter") and Adapter.read(origin["adapter"], folder / _ADAPTER)
+        files = ModelFiles(origin["name"], origin["revision"], folder, adapter)
         settings = self.encoder.settings
         # What is added later must mix with the statistics that were saved beside this.
         if settings.precision == "auto" and not origin.get("int8"):
@@ -71,3 +80,11 @@ class Vectors(Component):
         super().__setstate__(state)
         if state["_scratch"]:
             self.from_bytes(state["_scratch"])
+
+
+def other_encoder(spec: VectorSpec, component: object) -> Encoder:
+    """The encoder that made `spec`, on the device of a component that has another."""
+    if not isinstance(component, Vectors):
+        return Encoder.for_spec(spec, Settings())
+    own = component.encoder
+    return Encoder.for_spec(spec, Settings(device=own.settings.device), own.files)

@@ -67,7 +67,14 @@ def corpora(run: Record) -> str:
 
 
 def encoder(run: Record) -> str:
-    return f"{run['model']} (revision {run['revision'].removeprefix('sha256:')[:10]})"
+    def revision(name: str) -> str:
+        return f"(revision {run[name].removeprefix('sha256:')[:10]})"
+
+    base = f"{run['model']} {revision('revision')}"
+    if not run["adapter"]:
+        return base
+    adapter = f"{short_name(run['adapter'])} {revision('adapter_revision')}"
+    return f"{base}, tuned on word senses by the adapter {adapter},"
 
 
 def layers(numbers: list[int]) -> str:
@@ -83,14 +90,18 @@ def concentration(run: Record) -> str:
     units = " or ".join(sorted({x["resampling"]["unit"] for x in run["corpora"].values()}))
     corrected = ", corrected for sample size" * settings["corrected"]
     standardised = ", with standardised dimensions" * bool(vectors["standardization"])
+    for_kappa, for_shift = (
+        "sense vectors" if vectors["adapter"] else f"vectors in {layers(vectors[name])}"
+        for name in ("layer", "shift_layer")
+    )
     return (
         f"{software(run)} {corpora(run)} Each sentence was encoded with {encoder(run)} in "
         f"{vectors['precision']}. We scored {KEYS[run['store']['key']]} with at least "
         f"{settings['min_count']} uses in each corpus compared. A word's concentration (kappa) is "
-        f"that of a von Mises–Fisher distribution of its vectors in {layers(vectors['layer'])} "
+        f"that of a von Mises–Fisher distribution of its {for_kappa} "
         f"(Nagata, Takamura, Otani and Kawasaki){corrected}, and its change score is the logarithm "
-        "of the ratio of two concentrations. Shift is the cosine distance of the mean vectors in "
-        f"{layers(vectors['shift_layer'])}{standardised}, with unbiased lengths. Intervals (95%) "
+        "of the ratio of two concentrations. Shift is the cosine distance of the mean "
+        f"{for_shift}{standardised}, with unbiased lengths. Intervals (95%) "
         f"come from a jackknife over blocks whose unit is the {units} (seed {settings['seed']}); "
         "shift was tested by reversing the blocks' signs. The q-values are Benjamini and "
         "Hochberg's."

@@ -1,0 +1,1 @@
+"""Tuning an encoder on word senses: sense-tagged text and WordNet in, an adapter out."""
