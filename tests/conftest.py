@@ -4,7 +4,9 @@ import pytest
 import torch
 import transformers
 from hypothesis import settings
-from support import WIDTH, Command, make_documents, write_jsonl
+from support import WIDTH, Command, make_documents, write_jsonl, write_toy_adapter
+
+from spacy_semconc.encoder import adapter, files
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -47,6 +49,22 @@ def toy(tmp_path_factory):
         return str(made[kind, seed])
 
     return make
+
+
+@pytest.fixture(scope="session")
+def toy_adapters(toy, tmp_path_factory):
+    """A folder with random adapters under the shipped ones' names."""
+    folder = tmp_path_factory.mktemp("adapters")
+    write_toy_adapter(toy(), folder / "english.safetensors")
+    write_toy_adapter(toy("xlm-roberta"), folder / "multilingual.safetensors")
+    return folder
+
+
+@pytest.fixture
+def toy_defaults(toy, toy_adapters, monkeypatch):
+    """In this process, the default encoders are toys."""
+    monkeypatch.setattr(adapter, "SHIPPED", toy_adapters)
+    monkeypatch.setattr(files, "BERT", toy())
 
 
 @pytest.fixture(scope="session")

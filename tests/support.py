@@ -12,9 +12,12 @@ import numpy as np
 import pandas as pd
 import spacy
 import torch
+from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer
 
 from spacy_semconc.cli.main import main
+from spacy_semconc.encoder.adapter import About, write_adapter
+from spacy_semconc.encoder.files import find_model
 
 ROOT = Path(__file__).parents[1]
 WIDTH = 32
@@ -118,6 +121,41 @@ def plain_vectors(folder, text, spans, layers=(-1,)):
     return np.array([states[row].mean(0) for row in rows])
 
 
+def write_toy_adapter(folder, path, layers=3, width=12, seed=0):
+    torch.manual_seed(seed)
+    tensors = {
+        "projection.weight": torch.randn(width, WIDTH),
+        "projection.bias": torch.randn(width),
+    }
+    for name, module in (
+        load(folder)[1].encoder.layer[:layers].named_modules(prefix="encoder.layer")
+    ):
+        if isinstance(module, torch.nn.Linear):
+            tensors[f"{name}.down"] = torch.randn(2, module.in_features) / 4
+            tensors[f"{name}.up"] = torch.randn(module.out_features, 2) / 4
+    base = find_model(folder)
+    known = {"model": base.name, "revision": base.revision, "weights": base.weights_hash()}
+    write_adapter(tensors, About(layers=layers, width=width, **known), path)
+    return str(path)
+
+
+def sense_vectors(folder, adapter, layer, text, spans):
+    """As `plain_vectors`, with an adapter's low-rank maps run beside the model's own."""
+    tensors, hooks = {name: x.float() for name, x in load_file(adapter).items()}, []
+    for name, module in load(folder)[1].named_modules():
+        if f"{name}.up" in tensors:
+            down, up = tensors[f"{name}.down"], tensors[f"{name}.up"]
+            hooks.append(
+                module.register_forward_hook(lambda _, x, y, d=down, u=up: y + x[0] @ d.T @ u.T)
+            )
+    try:
+        vectors = plain_vectors(folder, text, spans, [layer])
+    finally:
+        for hook in hooks:
+            hook.remove()
+    return vectors @ tensors["projection.weight"].numpy().T + tensors["projection.bias"].numpy()
+
+
 def spans_of(words):
     starts = np.cumsum([0] + [len(word) + 1 for word in words])
     return [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]
@@ -179,3 +217,28 @@ def write_responses(path, words=TESTED, learners=12):
     ]
     pd.DataFrame(rows, columns=["learner", "word", "correct"]).to_csv(path, index=False)
     return path
+
+
+def write_sense_data(text="tagged.jsonl", wordnet="wordnet"):
+    """Each noun has a built sense and a grown one, and the word before it tells which."""
+    kinds = [("06", "built", ["steel", "brick"]), ("20", "grown", ["green", "wild"])]
+    synsets, keys, rows, rng = ["  1 A licence."], [], [], random.Random(0)
+    for number, noun in enumerate(NOUNS):
+        for which, (field, verb, _) in enumerate(kinds):
+            offset, kin = (f"{2 * number + x:08}" for x in (which, 1 - which))
+            synsets.append(
+                f"{offset} {field} n 02 {noun} 0 made_thing(p) 0 002 ~ {offset} n 0000 "
+                f'@ {kin} n 0000 | a thing that was {verb}; "they {verb} {noun.title()}s"  '
+            )
+            keys.append(f"{noun}%1:{field}:00:: {offset} {which + 1} 0")
+        for _ in range(48):
+            field, _, marks = kinds[rng.random() < 0.2 + number / 25]
+            before = f"The {rng.choice(OTHERS)} {rng.choice(marks)} "
+            use = [len(before), len(before + noun), noun, f"1:{field}:00::"]
+            rows.append({"text": f"{before}{noun} {rng.choice(VERBS)} it.", "senses": [use]})
+    files = {"data.noun": synsets, "index.sense": keys, "noun.exc": ["children child"]}
+    Path(wordnet).mkdir()
+    for name, lines in ({f"data.{x}": [] for x in ("verb", "adj", "adv")} | files).items():
+        Path(wordnet, name).write_text("".join(line + "\n" for line in lines))
+    Path(text).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return text, wordnet

@@ -10,9 +10,10 @@ from support import ROOT, deverbal_documents, make_documents, write_jsonl, write
 
 from spacy_semconc.cli.main import main
 from spacy_semconc.corpus.demo import DEMO_PERIODS
-from spacy_semconc.encoder import encoder, files
+from spacy_semconc.encoder import files
 from spacy_semconc.methods import change, timeline
 from spacy_semconc.settings import Settings
+from spacy_semconc.tuning.recipe import Recipe
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -24,9 +25,9 @@ def blocks(page):
 
 
 @pytest.fixture
-def workplace(tmp_path, monkeypatch, toy):
+def workplace(tmp_path, monkeypatch, toy, toy_defaults):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(encoder, "find_model", lambda *_: files.find_model(toy()))
+    monkeypatch.setattr(files, "_from_hub", lambda *_: Path(toy()))
     monkeypatch.setitem(DEMO_PERIODS, "demo:old", (1820, 1821))
     monkeypatch.setitem(DEMO_PERIODS, "demo:new", (2009, 2010))
     monkeypatch.setitem(DEMO_PERIODS, "demo:all", (1819, 1821))
@@ -71,5 +72,5 @@ def test_links_lead_somewhere(page):
 
 def test_every_setting_and_column_is_documented():
     text = "".join(page.read_text("utf-8") for page in PAGES)
-    names = [*Settings.model_fields, *change.COLUMNS, *timeline.COLUMNS]
+    names = [*Settings.model_fields, *Recipe.model_fields, *change.COLUMNS, *timeline.COLUMNS]
     assert [name for name in names if f"`{name}`" not in text] == []

@@ -1,5 +1,6 @@
 """`semconc download`."""
 
+from importlib import invalidate_caches
 from typing import Any
 
 from ..corpus.readers import Reader
@@ -7,6 +8,7 @@ from ..encoder.encoder import Encoder
 from ..encoder.files import find_model
 from ..errors import SemconcError, logger
 from ..settings import BERT, make_settings
+from .reducing import in_language_of
 
 PARSER = "en_core_web_sm"
 
@@ -30,11 +32,6 @@ def download(*, parser: bool = False, **options: Any) -> None:
     `parser` adds the English pipeline that `grammaticalize` and `difficulty` use by default.
     """
     settings = make_settings(options)
-    encoder = Encoder(settings)
-    encoder([["ready"]])
-    logger.info("The model %s is in %s.", encoder.files.name, encoder.files.folder)
-    if encoder.files.adapter and encoder.files.name == BERT:
-        find_model(BERT)  # For `difficulty`, which asks for it by name and not by revision.
     if parser and not settings.pipeline:
         settings = settings.model_copy(update={"pipeline": PARSER})
     try:
@@ -43,5 +40,11 @@ def download(*, parser: bool = False, **options: Any) -> None:
         if not settings.pipeline:
             raise
         _fetch_pipeline(settings.pipeline)
+        invalidate_caches()
     if settings.pipeline:
         logger.info("The spaCy pipeline %s is installed.", settings.pipeline)
+    encoder = Encoder(in_language_of(Reader(settings)))
+    encoder([["ready"]])
+    logger.info("The model %s is in %s.", encoder.files.name, encoder.files.folder)
+    if encoder.files.adapter and encoder.files.name == BERT:
+        find_model(BERT)  # For `difficulty`, which asks for it by name and not by revision.

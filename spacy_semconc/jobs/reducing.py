@@ -16,7 +16,7 @@ from ..corpus.wordlists import Targets, lemmas_of, listed, read_lines, spellings
 from ..encoder.encoder import CHUNK, Encoder, SentenceEncoder, SharedEncoder
 from ..errors import SemconcError, logger
 from ..progress import Timings, progress_bar
-from ..settings import Settings
+from ..settings import DEFAULTS, Settings
 from ..store.checkpoints import fingerprint
 from ..store.intake import Spool
 from ..store.reducer import Share, reduce_shares
@@ -29,6 +29,14 @@ _SAMPLE_FILES = 4
 _SAMPLE_SENTENCES = 250
 # It has room for them, and runs a chunk in less time than a thread needs to prepare one.
 _CHUNKS_ON_A_LARGE_CARD = 4
+
+
+def in_language_of(reader: Reader) -> Settings:
+    """A --pipeline tells the language, and so the adapter, where --lang does not."""
+    settings = reader.settings
+    if settings.pipeline and settings.lang == DEFAULTS.lang:
+        return settings.model_copy(update={"lang": reader.nlp.lang})
+    return settings
 
 
 class Reduction:
@@ -46,7 +54,7 @@ class Reduction:
 
     @cached_property
     def encoder(self) -> Encoder:
-        settings, cluster = self.settings, self.workers.cluster
+        settings, cluster = in_language_of(self.reader), self.workers.cluster
         if cluster and settings.precision in ("auto", "float"):
             found = cluster.precisions(settings)
             if "int8" in found:  # This process checks the model in that precision too.

@@ -1,10 +1,17 @@
 """The settings of `semconc tune`. The defaults made the English adapter."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from ..settings import BERT, Device, setting
+
+
+# A list, or a string with commas or spaces between the words.
+_Words = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda x: x.replace(",", " ").lower().split() if isinstance(x, str) else x),
+]
 
 
 class Recipe(BaseModel):
@@ -17,9 +24,9 @@ class Recipe(BaseModel):
     width: int = setting(128, "dimensions of a sense vector", ge=2)
 
     lang: str = setting("en", "language code of the tagged text")
-    leave_out: tuple[str, ...] = setting((), "lemmas whose sentences are not trained on")
+    leave_out: _Words = setting((), "lemmas whose sentences are not trained on")
     held_out: int = setting(100, "lemmas whose labels serve only to measure the result", ge=0)
-    one_sense: tuple[str, ...] = setting((), "function words, taught as words of one sense")
+    one_sense: _Words = setting((), "function words, taught as words of one sense")
     noise: float = setting(0.3, "share of sentences that get the faults of scans", ge=0, le=1)
     gloss_model: str = setting("sentence-transformers/all-MiniLM-L6-v2", "embeds the glosses")
 
@@ -36,4 +43,4 @@ class Recipe(BaseModel):
     precision: Literal["auto", "fp32", "bf16", "int8"] = setting(
         "auto", "of the base model's products; auto is bf16 or int8 where the hardware has it"
     )
-    device: Device = setting("auto", "cpu, mps, cuda or cuda:N")
+    device: Device = setting("auto", "cpu, cuda or cuda:N")

@@ -44,6 +44,9 @@ def run_recipe(
     """Progress is saved in the folder `work`, and taken up from there."""
     keep_to_allotted_cores()
     device = choose_device(recipe.device)
+    if device.type == "mps":  # It keeps a compiled graph for each shape, and each step has its own.
+        logger.info("Tuning runs on the CPU, not on MPS.")
+        device = choose_device("cpu")
     precision = choose_precision(recipe.precision, device, "")
     if recipe.precision == "auto" and precision == "fp32" and has_int8(device):
         precision = "int8"
@@ -53,7 +56,7 @@ def run_recipe(
     wordnet, tokenize = read_wordnet(wordnet_folder), spacy.blank(recipe.lang).tokenizer
     tagged = read_tagged(text, wordnet, tokenize)
     sentences, held_out = split(tagged, list(gloss_examples(wordnet, tokenize)), wordnet, recipe)
-    plain = {"layer": -1, "standardize": False, "precision": precision, "device": recipe.device}
+    plain = {"layer": -1, "standardize": False, "precision": precision, "device": str(device)}
     embed = partial(_glosses, Settings(model=recipe.gloss_model, **plain), work)
     senses = Senses.of(sentences, wordnet, embed)
 

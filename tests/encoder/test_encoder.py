@@ -17,7 +17,7 @@ from spacy_semconc.encoder import attention, backends, hardware, int8, loading
 from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.pieces import batch_windows, cut_windows, windows_of
-from spacy_semconc.settings import Settings
+from spacy_semconc.settings import BERT, Settings
 from spacy_semconc.vmf import unit_vectors
 
 KINDS = ["bert", "roberta", "xlm-roberta", "electra", "albert", "modernbert"]
@@ -60,10 +60,10 @@ needs_int8 = pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="need
 
 
 @needs_int8
-def test_int8_is_close_and_is_the_default_for_the_default_model_alone(toy, tmp_path, monkeypatch):
+def test_int8_is_close_and_is_the_default_only_where_it_was_measured(toy, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
     model = Encoder(Settings(device="cpu", standardize=False))
-    vectors, exact = model(SENTENCES)[0][:, 0], expected(model.settings.model, [12])
+    vectors, exact = model(SENTENCES)[0][:, 0], expected(BERT, [12])
     cosines = (unit_vectors(vectors) * unit_vectors(exact)).sum(1)
     assert (
         model.spec.precision == "int8" and cosines.min() > 0.97 and 0.99 < cosines.mean() < 0.9999
