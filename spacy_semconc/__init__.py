@@ -25,6 +25,7 @@ _JOBS = {
     "render": "report.notebook",
     "reduce": "jobs.stores",
     "timeline": "jobs.timeline",
+    "tune": "jobs.tune",
     "unknown": "jobs.difficulty",
 }
 

@@ -107,6 +107,8 @@ class Run:
             "versions": versions | {name: _version(name) for name in _LIBRARIES},
             "model": vectors and vectors.model,
             "revision": vectors and vectors.revision,
+            "adapter": vectors and vectors.adapter,
+            "adapter_revision": vectors and vectors.adapter_revision,
             "settings": self.settings.model_dump(mode="json"),
             **facts,
             **self.reduction.notes,
