@@ -4,6 +4,7 @@ description: >
   `vars` here, or on the command line: `spacy project run all . --vars.source path/to/old`.
   `evaluation` tests the measures on a benchmark that you download (see `assets`).
   `deverbal` and `learners` take `vars.corpus` through DocBins, and need en_core_web_sm.
+  `tuning` makes an adapter, by default as the English one was made.
 
 vars:
   # Text or JSON Lines files, or folders of them. demo:old and demo:new are State of the Union
@@ -21,6 +22,11 @@ vars:
   # For the workflows `deverbal` and `learners`.
   corpus: "demo:all"
   responses: "assets/responses.csv"
+  # For the workflow `tuning`: see docs/tuning.md.
+  recipe: "configs/adapter-english.cfg"
+  tagged: "assets/semcor.jsonl.gz"
+  wordnet: "assets/wordnet"
+  adapter: "output/adapter.safetensors"
 
 directories: ["assets", "corpus", "output"]
 
@@ -34,6 +40,14 @@ assets:
     description: >
       Your learners' answers (docs/difficulty.md). For a trial, the word complexity ratings of
       Maddela and Xu (2018) can stand in for them.
+  - dest: "assets/semcor.jsonl.gz"
+    description: >
+      Sense-tagged text, in the form that docs/tuning.md gives. SemCor 3.0 (Princeton University)
+      is on Rada Mihalcea's download page at the University of Michigan, and among NLTK's data.
+  - dest: "assets/wordnet"
+    description: >
+      The database files of WordNet 3.0 (Princeton University), from the WordNet site. Debian's
+      wordnet-base and wordnet-sense-index put them in /usr/share/wordnet: set vars.wordnet.
 
 workflows:
   all:
@@ -47,6 +61,8 @@ workflows:
   learners:
     - docbin
     - difficulty
+  tuning:
+    - tune
 
 commands:
   - name: docbins
@@ -96,3 +112,10 @@ commands:
     deps: ["corpus/whole", "${vars.responses}", "configs/difficulty.cfg"]
     outputs: ["output/difficulty/difficulty.tsv"]
     no_skip: true
+
+  - name: tune
+    help: "Tune an encoder on word senses, and write its adapter"
+    script:
+      - 'python -m spacy_semconc tune "${vars.tagged}" "${vars.wordnet}" -o "${vars.adapter}" --config "${vars.recipe}" ${vars.options}'
+    deps: ["${vars.tagged}", "${vars.wordnet}", "${vars.recipe}"]
+    outputs: ["${vars.adapter}"]

@@ -15,10 +15,12 @@ from support import (
     same_scores,
     write_jsonl,
     write_responses,
+    write_sense_data,
 )
 
 import spacy_semconc
 from spacy_semconc.cli.arguments import make_parser
+from spacy_semconc.encoder.adapter import find_adapter
 
 
 def test_the_project_takes_raw_text_to_scores(corpora, options):
@@ -44,6 +46,17 @@ def test_the_other_workflows_start_from_docbins(corpora, options, old, workflow,
     values = ["--vars.corpus", "corpus.jsonl", "--vars.responses", write_responses("a.csv")]
     python("-m", "spacy", "project", "run", workflow, ".", *values, "--vars.options", flags)
     assert read_tsv(f"output/{table}.tsv").set_index("word").at["during", "freq"] > 30
+
+
+def test_the_project_tunes_an_adapter(corpora, toy):
+    shutil.copy(ROOT / "project.yml", ".")
+    shutil.copytree(ROOT / "configs", "configs")
+    tagged, wordnet = write_sense_data()
+    flags = f" --model {toy()} --gloss-model {toy()} --layers 4 --epochs 0.1 --leave-out bank,road"
+    values = ["--vars.tagged", tagged, "--vars.wordnet", wordnet, "--vars.options", flags]
+    python("-m", "spacy", "project", "run", "tuning", ".", *values)
+    recipe = find_adapter("output/adapter.safetensors").about.training["recipe"]
+    assert recipe["leave_out"] == ["bank", "road"] and "the" in recipe["one_sense"]
 
 
 @pytest.mark.parametrize("name", ["grammaticalization", "difficulty"])

@@ -1,4 +1,4 @@
-"""The settings of `semconc tune`. The defaults made the English adapter."""
+"""The settings of `semconc tune`."""
 
 from typing import Annotated, Literal
 
@@ -19,7 +19,7 @@ class Recipe(BaseModel):
 
     model: str = setting(BERT, "the base model: a Hugging Face name or a folder")
     layers: int = setting(8, "layers of the base model to keep", ge=1)
-    frozen: int = setting(0, "of these, the lowest to leave as they are", ge=0)
+    frozen: int = setting(3, "of these, the lowest to leave as they are", ge=0)
     rank: int = setting(16, "rank of the change to each linear map", ge=1)
     width: int = setting(128, "dimensions of a sense vector", ge=2)
 
@@ -37,7 +37,7 @@ class Recipe(BaseModel):
     kinship: float = setting(0.4, "how far related senses count as one", ge=0, le=1)
 
     epochs: float = setting(1.0, "passes over the sentences", gt=0)
-    learning_rate: float = setting(1e-3, "at its peak", gt=0)
+    learning_rate: float = setting(2e-3, "at its peak", gt=0)
     batch: int = setting(768, "word pieces in a step", ge=16)
     seed: int = setting(0, "seed for all that is drawn", ge=0, lt=2**63)
     precision: Literal["auto", "fp32", "bf16", "int8"] = setting(
