@@ -23,6 +23,7 @@ from spacy_semconc.encoder.hardware import choose_device, choose_precision
 from spacy_semconc.encoder.loading import read_config
 from spacy_semconc.encoder.network import Network
 from spacy_semconc.encoder.rows import fetch
+from spacy_semconc.lists import word_lists
 
 LEMMAS, USES, DRAWS = 80, 60, 20
 
@@ -51,8 +52,10 @@ def encode(model: str, lemmas: list[list[tuple[str, int, str]]]) -> tuple[np.nda
     for rows in lemmas:
         sentences = [text.split(" ") for text, _, _ in rows]
         starts = np.cumsum([0, *map(len, sentences)])[:-1]
-        vectors.append(fetch(network(sentences, True)[0])[starts + [i for _, i, _ in rows]])
-    reference, pieces = network(reference_sentences(), True)
+        vectors.append(
+            fetch(network(word_lists(sentences), True, False)[0])[starts + [i for _, i, _ in rows]]
+        )
+    reference, pieces = network(word_lists(reference_sentences()), True, False)
     return np.stack(vectors), fetch(reference), pieces
 
 

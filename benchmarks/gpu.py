@@ -27,7 +27,7 @@ from transformers import AutoTokenizer
 
 from spacy_semconc.jobs.reducing import Reduction
 from spacy_semconc.jobs.workers import Workers
-from spacy_semconc.settings import DEFAULTS, Settings
+from spacy_semconc.settings import BERT, DEFAULTS, Settings
 
 
 def seconds(work: Callable[[], object], repeats: int) -> float:
@@ -78,11 +78,14 @@ def ours(reduction: Reduction, repeats: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs=2)
-    parser.add_argument("--model", default=DEFAULTS.model)
+    parser.add_argument(
+        "--model", default=DEFAULTS.model, help="for both; by default the peer has BERT"
+    )
     parser.add_argument("--pieces", type=int, default=16_384, help="in a batch of the peer")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--stand-in", action="store_true")
     args = parser.parse_args()
+    plain = BERT if args.model == "auto" else args.model
     device = "cpu" if args.stand_in else "cuda"
     settings = Settings(model=args.model, device=device, precision="bf16")
     with tempfile.TemporaryDirectory() as scratch, Workers(settings) as workers:
@@ -93,12 +96,12 @@ def main() -> None:
             found = {"our encoder pass": ours(reduction, args.repeats)}
         sentences = [s.words for x in reduction.spools.values() for s in x.text if s.keys]
     if args.stand_in:
-        making = partial(batches, AutoTokenizer.from_pretrained(args.model), sentences, args.pieces)
+        making = partial(batches, AutoTokenizer.from_pretrained(plain), sentences, args.pieces)
         found["transformers, making batches"] = seconds(lambda: list(making()), args.repeats)
     else:
         memory = torch.cuda.max_memory_allocated() / 1e9
         print(f"{torch.cuda.get_device_name()}; ours peaks at {memory:.1f} GB on it")
-        found |= peer(args.model, sentences, args.pieces, args.repeats)
+        found |= peer(plain, sentences, args.pieces, args.repeats)
     table, tokens = pd.DataFrame({"seconds": found}), sum(map(len, sentences))
     table["tokens/s"] = (tokens / table["seconds"]).round()
     table["times ours"] = table["seconds"] / found["our encoder pass"]

@@ -18,6 +18,7 @@ def main() -> None:
     parser.add_argument("corpora", nargs=2)
     parser.add_argument("--precisions", nargs="+", default=["int8", "bf16"])
     parser.add_argument("--model", default=DEFAULTS.model)
+    parser.add_argument("--adapter", default=DEFAULTS.adapter)
     parser.add_argument("--format", default="auto")
     parser.add_argument("--keep", type=Path, help="a folder to leave each run's output in")
     args = parser.parse_args()
@@ -25,7 +26,8 @@ def main() -> None:
     for precision in ["fp32", *args.precisions]:
         with tempfile.TemporaryDirectory() as scratch:
             out = Path(args.keep or scratch, precision)
-            options = {"precision": precision, "model": args.model, "format": args.format}
+            options = {name: getattr(args, name) for name in ("model", "adapter", "format")}
+            options["precision"] = precision
             tables[precision] = spacy_semconc.compare(*args.corpora, out, **options).set_index(
                 "word"
             )

@@ -22,11 +22,11 @@ from measuring import measure
 
 from spacy_semconc.corpus.documents import lay_out
 from spacy_semconc.corpus.readers import Reader
-from spacy_semconc.settings import DEFAULTS
+from spacy_semconc.settings import BERT, DEFAULTS
 
 HERE = Path(__file__).resolve().parent
 PEERS = ["openvino", "onnxruntime", "transformers", "authors", "spacy_transformers"]
-OURS = ["command", "float", "paper", "workers", "pipeline", "project"]
+OURS = ["command", "plain", "float", "paper", "workers", "pipeline", "project"]
 
 
 def write_corpora(folder: Path, words: int) -> tuple[list[str], int]:
@@ -48,7 +48,6 @@ def write_corpora(folder: Path, words: int) -> tuple[list[str], int]:
 
 
 def arguments(name: str, model: str, files: list[str], folder: Path) -> list[str]:
-    compare = ["-m", "spacy_semconc", "compare", *files, "--format", "tokenized", "--model", model]
     if name == "project":
         shutil.copy(HERE.parent / "project.yml", folder)
         shutil.copytree(HERE.parent / "configs", folder / "configs", dirs_exist_ok=True)
@@ -57,7 +56,10 @@ def arguments(name: str, model: str, files: list[str], folder: Path) -> list[str
         overrides = [text for key, value in values.items() for text in (f"--vars.{key}", value)]
         return ["-m", "spacy", "project", "run", "all", ".", *overrides]
     options = {"command": [], "float": ["--precision", "float"], "workers": ["--workers", "2"]}
-    options["paper"] = ["--paper", "--precision", "auto"]
+    options |= {"plain": [], "paper": ["--paper", "--precision", "auto"]}
+    if name in PEERS or name in ("plain", "paper"):
+        model = BERT if model == "auto" else model
+    compare = ["-m", "spacy_semconc", "compare", *files, "--format", "tokenized", "--model", model]
     if name in options:
         return compare + options[name]
     return [str(HERE / "peers.py"), name, model, *files]
@@ -86,7 +88,9 @@ def product_limit() -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--words", type=int, default=400_000)
-    parser.add_argument("--model", default=DEFAULTS.model)
+    parser.add_argument(
+        "--model", default=DEFAULTS.model, help="for all; by default peers have BERT"
+    )
     parser.add_argument("--only", nargs="+", choices=OURS + PEERS, default=OURS + PEERS)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

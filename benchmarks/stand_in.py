@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from spacy_semconc.encoder import encoder, hardware, network
+from spacy_semconc.encoder.prepared import shape_of
 from spacy_semconc.store import summing, sums
 
 META = torch.device("meta")
@@ -22,6 +23,8 @@ def stand_in(model: encoder.Encoder) -> ExitStack:
     values, spec = np.random.default_rng(0).random(1 << 27, np.float32), model.spec
     split, layers = network.split_pieces, {n for view in spec.views for n in view}
 
+    width = shape_of(model.files)[1]
+
     def fetch(rows: Any) -> np.ndarray:
         if isinstance(rows, np.ndarray):
             return rows
@@ -29,9 +32,10 @@ def stand_in(model: encoder.Encoder) -> ExitStack:
         return values.view(kind)[: rows.numel()].reshape(rows.shape)
 
     def backend(ids: np.ndarray, lengths: np.ndarray) -> dict[int, torch.Tensor]:
-        return {n: torch.empty(len(ids), spec.width, device=META) for n in layers}
+        return {n: torch.empty(len(ids), width, device=META) for n in layers}
 
-    _, loaded = model._moments, model._network
+    _, loaded = spec.standardization and model._moments, model._network
+    loaded.projection = loaded.projection and [x.to(META) for x in loaded.projection]
     loaded.backend, loaded.device, loaded.resident = backend, META, True
     loaded.budget = hardware._LARGE_BUDGET
     stack = ExitStack()

@@ -2,10 +2,10 @@
 
 import shutil
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.language import Language
@@ -14,7 +14,7 @@ from spacy.tokens import Doc, DocBin
 from ..corpus.documents import Document, metadata, to_document
 from ..corpus.readers import Reader
 from ..corpus.tokens import Tokens
-from ..encoder.encoder import CHUNK, NoEncoder, VectorSpec
+from ..encoder.encoder import CHUNK, NoEncoder, SentenceEncoder, VectorSpec
 from ..errors import SemconcError, SemconcWarning
 from ..pools import Pools
 from ..settings import Settings
@@ -58,6 +58,8 @@ def _prepare(
 ) -> tuple[Document, VectorSpec]:
     """The document, with the vectors that the Doc has, and what its vectors are or will be."""
     stored = stored_vectors(doc) if encode else None
+    if stored and isinstance(source, _Inherited) and stored["spec"] == source.replaced:
+        stored = None
     if stored is None and isinstance(source, UpstreamVectors):
         stored = stored_vectors(source.encode(doc.copy()))
     if stored is None and source is None:
@@ -84,9 +86,22 @@ class _TextOnly:
     encoder = NoEncoder()
 
 
-def _source(nlp: Language) -> Any:
+class _Inherited(NamedTuple):
+    """A store's encoder, in place of one that nobody chose. `replaced` is that one's spec."""
+
+    encoder: SentenceEncoder
+    replaced: str
+
+
+def _source(nlp: Language, store: Store | None, stores_encoder: Callable[[], Any]) -> Any:
+    own = vectors_component(nlp)
+    if store and store.spec.vectors.width and isinstance(own, Vectors):
+        settings = own.encoder.settings
+        by_default = settings.adapter == "auto" and settings.chosen_adapter
+        if by_default and (encoder := stores_encoder()) is not own.encoder:
+            return _Inherited(encoder, own.encoder.spec.model_dump_json())
     tags = any(isinstance(pipe, Deverbal) for _, pipe in nlp.components)
-    return vectors_component(nlp) or (_TextOnly() if tags else None)
+    return own or (_TextOnly() if tags else None)
 
 
 def reduce_docs(
@@ -97,11 +112,12 @@ def reduce_docs(
     store: Store | None,
     folder: Path,
     encode: bool,
+    stores_encoder: Callable[[], SentenceEncoder],
 ) -> tuple[StoreSpec, Corpus] | None:
     """What `docs` add to the corpus `name` of `store`: None if it has them all already."""
     earlier = store.corpora.get(name) if store else None
     first = earlier.info.counts["documents_read"] if earlier else 0
-    source: Any = _source(nlp) if encode else _TextOnly()
+    source: Any = _source(nlp, store, stores_encoder) if encode else _TextOnly()
     specs = [store.spec] if store else []
 
     def documents() -> Iterator[Document]:

@@ -60,7 +60,9 @@ class Aggregator(Component):
         only(reading, FILES, "add")
         settings = self._settings(lang=self.nlp.lang, **reading)
         with self._changing() as folder:
-            added = reduce_docs(docs, name, self.nlp, settings, store, folder / "new", vectors)
+            added = reduce_docs(
+                docs, name, self.nlp, settings, store, folder / "new", vectors, self._encoder
+            )
             if added:
                 spec, part = added
                 corpora = store.corpora if store else {}

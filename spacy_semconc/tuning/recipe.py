@@ -6,7 +6,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from ..settings import BERT, Device, setting
 
-
 # A list, or a string with commas or spaces between the words.
 _Words = Annotated[
     tuple[str, ...],

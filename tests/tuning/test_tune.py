@@ -41,7 +41,7 @@ def data(tmp_path, monkeypatch):
 
 @pytest.fixture
 def small(toy):
-    sizes = {"layers": 2, "rank": 4, "width": 16, "batch": 256, "held_out": 3}
+    sizes = {"layers": 2, "frozen": 0, "rank": 4, "width": 16, "batch": 256, "held_out": 3}
     return {"model": toy(), "gloss_model": toy(), "precision": "fp32", "device": "cpu", **sizes}
 
 
