@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
+from pydantic import BaseModel
+
 from .. import __version__
 from ..settings import DIFFICULTY, ENCODER, FILES, GRAMMATICALIZATION, RESPONSES, Settings, flag
+from ..tuning.recipe import Recipe
 
 _READING = (*FILES, "lang", "pipeline")
 _ENCODING = (*ENCODER, "check_language")
@@ -16,21 +19,25 @@ _SCORING = ("min_count", "corrected", "exclude")
 _CORPUS = "a file, folder or zip of text, tables, TEI, HTML, CHAT, CoNLL-U, VRT or DocBins"
 
 
-def _settings(parser: ArgumentParser, title: str, names: Iterable[str]) -> None:
+def _settings(
+    parser: ArgumentParser, title: str, names: Iterable[str], kind: type[BaseModel] = Settings
+) -> None:
     group = parser.add_argument_group(title)
     for name in names:
-        field = Settings.model_fields[name]
+        field = kind.model_fields[name]
         how: dict[str, Any] = {"metavar": name.rpartition("_")[2].upper()}
         default = field.default
         kinds = [field.annotation, *get_args(field.annotation)]
         if bool in kinds:
             how = {"action": BooleanOptionalAction}
             default = {True: "on", False: "off"}.get(default)
-        elif literals := [kind for kind in kinds if get_origin(kind) is Literal]:
+        elif literals := [x for x in kinds if get_origin(x) is Literal]:
             how = {"choices": get_args(literals[0])}
+        elif name == "where":
+            how = {"action": "append", "metavar": "FIELD=VALUES"}
         elif default == ():
-            how, default = {"action": "append", "metavar": "FIELD=VALUES"}, None
-        note = "" if default is None else f" (default: {default})"
+            how = {"metavar": "A,B"}
+        note = "" if default in (None, ()) else f" (default: {default})"
         group.add_argument(flag(name), help=f"{field.description}{note}", **how)
 
 
@@ -116,6 +123,7 @@ def _parsers(prog: str) -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         "--max-uses", type=int, metavar="N", help="rank a sample past N uses (default: 1000)"
     )
     parser.add_argument("--model", help="the model's folder, if it has moved")
+    parser.add_argument("--adapter", help="the adapter's file, if it has moved")
     _settings(parser, "encoding", ("precision", "device"))
 
     parser = command("timeline", "follow every word through periods or groups")
@@ -176,7 +184,13 @@ def _parsers(prog: str) -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     parser = command("download", "fetch the models, to run without a network later", None)
     parser.add_argument("--parser", action="store_true", help="also the English spaCy pipeline")
     _presets(parser)
-    _settings(parser, "what to fetch", ("model", "lang", "pipeline"))
+    _settings(parser, "what to fetch", ("lang", "adapter", "model", "pipeline"))
+
+    parser = command("tune", "tune an encoder on word senses", "the adapter's file")
+    parser.add_argument("text", metavar="TEXT", help="sense-tagged sentences, as JSON Lines")
+    parser.add_argument("wordnet", metavar="WORDNET", help="the folder of WordNet's database")
+    parser.add_argument("--config", metavar="FILE", help="take settings from its [tuning] section")
+    _settings(parser, "recipe", Recipe.model_fields, Recipe)
 
     parser = command("docbin", "tokenise or parse a corpus into DocBins", "the DocBins' folder")
     parser.add_argument("corpus", metavar="CORPUS", help=_CORPUS)

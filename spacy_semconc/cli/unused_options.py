@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SemconcWarning
-from ..settings import DEFAULTS, ENCODER, FILES, Settings, flag, make_settings
+from ..settings import DEFAULTS, ENCODER, FILES, Settings, flag, make_settings, wants_inverse_kappa
 from ..written import last_run, store_files
 from .arguments import options_of
 
@@ -66,7 +66,7 @@ def _by_method(
     arguments: Mapping[str, Any], options: Mapping[str, Any], settings: Settings
 ) -> Unused:
     """Those of `grammaticalize`."""
-    if not ("model" in options if settings.inverse_kappa is None else settings.inverse_kappa):
+    if not wants_inverse_kappa(settings, options):
         names = [*(x for x in ENCODER if x != "normalize"), "check_language", "corrected"]
         yield names, "no use is encoded without --inverse-kappa"
     periods = arguments.get("by") or any(map(_is_store, arguments["corpora"]))
@@ -136,7 +136,7 @@ def _same(first: str | Path, second: str | Path) -> bool:
 
 def warn_of_unused(command: str, arguments: Mapping[str, Any], options: Mapping[str, Any]) -> None:
     """`arguments` are those that the function names, and `options` are the rest."""
-    if not options_of(command):
+    if command == "tune" or not options_of(command):  # It heeds all of its own.
         return
     for first, second in combinations(_inputs(command, arguments), 2):
         if _same(first, second):

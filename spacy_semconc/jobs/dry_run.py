@@ -21,6 +21,7 @@ from ..encoder.encoder import Encoder
 from ..errors import SemconcError
 from ..settings import Settings
 from ..store.store import Store, is_store
+from .reducing import in_language_of
 from .spooling import Group, portable
 
 UNASSIGNED = "(unassigned)"
@@ -113,7 +114,7 @@ def _seconds_a_character(
         tokens = sum(map(len, sentences))
         seconds = (_PARSED_SHARE * seconds + word2vec * tokens / _WORD2VEC_TOKENS) / cores
     else:
-        encoder = Encoder(settings)
+        encoder = Encoder(in_language_of(reader))
         encoder([["warm"]])
         seconds = seconds / cores + _timed(lambda: encoder(sentences))[1] * encoded
     return seconds / max(sum(map(len, sample)), 1)

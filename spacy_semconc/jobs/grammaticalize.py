@@ -12,7 +12,7 @@ from ..methods.grammaticalization.study import Part, Study, make_tagger
 from ..methods.grammaticalization.tagging import no_parse
 from ..methods.grammaticalization.word2vec import require_gensim
 from ..report.grammaticalization import grammaticalization_page
-from ..settings import PAPER, make_settings
+from ..settings import PAPER, make_settings, wants_inverse_kappa
 from ..store.atomic import link_tree
 from ..tsv import write_tsv
 from .analysed import as_stored, lacks_pipeline, open_inputs, read_texts, with_pipeline
@@ -47,8 +47,7 @@ def grammaticalize(
     groups = grouping(by, bin)
     # Every token is a word here, so no setting for counting words applies.
     settings = settings.model_copy(update={"key": "lower", "targets": None})
-    named = not {"model", "adapter"}.isdisjoint(options)
-    contextual = named if settings.inverse_kappa is None else settings.inverse_kappa
+    contextual = wants_inverse_kappa(settings, options)
     if dry_run:
         inputs = [(path, groups or (lambda fields: WHOLE)) for path in paths]
         return plan(settings, inputs, word2vec=settings.seeds * (2 if groups else 1))

@@ -39,11 +39,10 @@ class Student(nn.Module):
         layers = layers_of(self.model.requires_grad_(False))
         if layers is None or not any(type(part) is nn.Linear for part in layers.modules()):
             raise SemconcError(f"The layers of '{files.name}' cannot be tuned. Try a BERT.")
-        if not recipe.frozen < recipe.layers <= len(layers):
-            raise SemconcError(
-                f"'{files.name}' has {len(layers)} layers. Give --layers at most that, and "
-                "--frozen less than --layers."
-            )
+        if recipe.layers > len(layers):
+            raise SemconcError(f"'{files.name}' has {len(layers)} layers. Give fewer --layers.")
+        if recipe.frozen >= recipe.layers:
+            raise SemconcError(f"--frozen {recipe.frozen} leaves no layer to tune. Give fewer.")
         torch.manual_seed(recipe.seed)
         for number in range(recipe.layers):
             adapt(layers[number], recipe.rank * (number >= recipe.frozen), precision == "int8")
