@@ -36,7 +36,7 @@ FEW_DOCUMENTS = "too few documents"
 IDENTICAL = "identical uses"
 # The median score of fewer words than this says more about those words than about the corpora.
 _OFFSET_WORDS = 100
-# Words whose sums are in memory at a time, in each thread: 25 MB a side with the default model.
+# Words whose sums are in memory at a time, in each thread: 25 MB a side with plain bert-base.
 _BATCH = 128
 _OWN = ["kappa", "variance", "freedom"]
 
