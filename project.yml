@@ -87,8 +87,9 @@ commands:
     help: "Set the measures against a benchmark's gold values"
     script:
       - 'python -m spacy_semconc evaluate "${vars.dataset}" -o output/evaluate --config "${vars.config}" ${vars.options}'
-    deps: ["${vars.dataset}", "${vars.config}"]
+    # No deps, here and in `tune`: spaCy makes one path of a list that has only variables.
     outputs: ["output/evaluate/metrics.json"]
+    no_skip: true
 
   - name: docbin
     help: "Tokenise one corpus into DocBins. The analyses parse or lemmatise what they need."
@@ -117,5 +118,5 @@ commands:
     help: "Tune an encoder on word senses, and write its adapter"
     script:
       - 'python -m spacy_semconc tune "${vars.tagged}" "${vars.wordnet}" -o "${vars.adapter}" --config "${vars.recipe}" ${vars.options}'
-    deps: ["${vars.tagged}", "${vars.wordnet}", "${vars.recipe}"]
     outputs: ["${vars.adapter}"]
+    no_skip: true

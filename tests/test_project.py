@@ -17,6 +17,7 @@ from support import (
     write_responses,
     write_sense_data,
 )
+from weasel.util import load_project_config
 
 import spacy_semconc
 from spacy_semconc.cli.arguments import make_parser
@@ -73,6 +74,11 @@ def test_the_evaluation_workflow_is_a_valid_command():
     [name] = project["workflows"]["evaluation"]
     [[script]] = [command["script"] for command in project["commands"] if command["name"] == name]
     assert make_parser("semconc").parse_args(script.split()[3:-1]).command == "evaluate"
+
+
+def test_no_dependencies_are_run_together():
+    commands = load_project_config(ROOT)["commands"]
+    assert [path for x in commands for path in x.get("deps", ()) if "," in path] == []
 
 
 def test_spacy_runs_the_commands_and_output_is_utf8(corpora, options, old):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import spacy
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
 from scipy import stats
 from support import (
     NOUNS,
@@ -123,7 +123,7 @@ def test_a_run_repeats_and_its_vectors_serve_again(table, folder, semconc, monke
 
 def test_training_that_was_stopped_ends_as_one_that_was_not(table, folder, semconc, monkeypatch):
     monkeypatch.setattr(word2vec, "_SAVE_SECONDS", -1)
-    train, calls = word2vec.Word2Vec.train, []
+    train, calls = Word2Vec.train, []
 
     def failing(*arguments, **more):
         calls.append(1)
@@ -131,7 +131,7 @@ def test_training_that_was_stopped_ends_as_one_that_was_not(table, folder, semco
             raise OSError("no room")
         return train(*arguments, **more)
 
-    monkeypatch.setattr(word2vec.Word2Vec, "train", failing)
+    monkeypatch.setattr(Word2Vec, "train", failing)
     command = ["grammaticalize", folder / "corpus.jsonl", *FLAGS, "--seeds", 1]
     semconc.fails(*command)
     semconc(*command)

@@ -108,8 +108,8 @@ def test_presets_and_configs():
     paper = make_settings({"paper": True})
     assert make_settings({"config": CONFIGS / "paper.cfg"}).model_dump() == paper.model_dump()
     assert paper.model == "google-bert/bert-large-uncased"
-    mixed = make_settings({"config": CONFIGS / "accurate.cfg", "layer": 3})
-    assert (mixed.model, mixed.layer) == ("FacebookAI/roberta-large", 3)
+    mixed = make_settings({"config": CONFIGS / "paper.cfg", "layer": 3})
+    assert (mixed.model, mixed.layer) == (paper.model, 3)
 
 
 def test_repeats_do_not_pass_for_a_narrowing(semconc, corpora, new):

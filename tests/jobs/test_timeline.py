@@ -13,7 +13,8 @@ def periods():
         texts = make_documents(year, 16)
         if year >= 1820:
             extra = "\nBank 1 {0}\nBank 2 {0}\nBank 3 {0}\nBank 4 {0}\nOwl {0}"
-            texts = [text + extra.format(year + i) for i, text in enumerate(texts)]
+            # Letters, since sentences that differ only in their numbers count once.
+            texts = [text + extra.format(chr(ord("b") + i)) for i, text in enumerate(texts)]
         found[year] = texts
     return found
 
