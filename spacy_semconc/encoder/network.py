@@ -1,7 +1,7 @@
 """Sentences through a network, in batches, to a vector for each token."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from threading import Lock
 
@@ -113,9 +113,7 @@ class Network:
 
 
 def trusted_network(
-    files: ModelFiles,
-    views: Sequence[Sequence[int]],
-    width: int,
+    make: Callable[[torch.device, str], Network],
     device: torch.device,
     precision: str,
     reference: Sequence[Sequence[str]],
@@ -123,13 +121,13 @@ def trusted_network(
 ) -> Network:
     """An accelerator must first agree with the CPU. If not, the work `may_move` to the CPU."""
     if device.type == "cpu":
-        return Network(files, views, width, device, precision, reference)
-    on_cpu = Network(files, views, width, torch.device("cpu"), "fp32", reference)
+        return make(device, precision)
+    on_cpu = make(torch.device("cpu"), "fp32")
     # Of several lengths, and two of one, since kernels differ by shape.
     sample = word_lists([*reference[:_CHECKED_SENTENCES], reference[0], reference[1][:3]])
     expected = on_cpu(sample, True, False)[0]
     try:
-        network = Network(files, views, width, device, precision, reference)
+        network = make(device, precision)
         errors = np.linalg.norm(fetch(network(sample, True, True)[0]) - expected, axis=-1)
     except (RuntimeError, AttributeError) as error:
         fault = "fails (" + str(error).strip().partition("\n")[0] + ")"

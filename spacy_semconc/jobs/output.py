@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from .. import __version__
-from ..encoder.encoder import VectorSpec
+from ..encoder.spec import VectorSpec
 from ..errors import SemconcError, logger, some
 from ..report.html import REPORT, Page, write_page
 from ..settings import Settings

@@ -14,7 +14,8 @@ from spacy.tokens import Doc, DocBin
 from ..corpus.documents import Document, metadata, to_document
 from ..corpus.readers import Reader
 from ..corpus.tokens import Tokens
-from ..encoder.encoder import CHUNK, NoEncoder, SentenceEncoder, VectorSpec
+from ..encoder.encoder import CHUNK, NoEncoder, SentenceEncoder
+from ..encoder.spec import VectorSpec
 from ..errors import SemconcError, SemconcWarning
 from ..pools import Pools
 from ..settings import Settings

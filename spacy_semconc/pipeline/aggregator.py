@@ -14,7 +14,8 @@ from spacy.tokens import Doc
 
 from ..corpus.documents import word_key
 from ..corpus.wordlists import listed
-from ..encoder.encoder import Encoder, SentenceEncoder, VectorSpec
+from ..encoder.encoder import Encoder, SentenceEncoder
+from ..encoder.spec import VectorSpec
 from ..errors import SemconcError, some
 from ..methods import change, timeline
 from ..methods.examples import MAX_USES, typical_examples

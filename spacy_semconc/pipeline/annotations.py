@@ -11,7 +11,7 @@ from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
 
 from ..corpus.documents import Layout, token_key, token_keys
-from ..encoder.encoder import VectorSpec
+from ..encoder.spec import VectorSpec
 
 VECTORS = "semconc.vectors"
 SCORES = "semconc.scores"

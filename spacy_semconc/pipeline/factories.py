@@ -54,7 +54,7 @@ def make_vectors(
     if upstream:
         return UpstreamVectors(nlp, name, upstream=upstream, layer=layer, shift_layer=shift_layer)
     return Vectors(
-        model if isinstance(model, Model) else make_encoder(**options), name, lang=nlp.lang
+        model if isinstance(model, Model) else make_encoder(**options), name, lang=nlp.lang or "xx"
     )
 
 

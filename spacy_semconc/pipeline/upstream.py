@@ -13,9 +13,9 @@ from spacy_transformers import Transformer, TransformerData
 from thinc.api import to_numpy
 
 from ..corpus.documents import lay_out
-from ..encoder.encoder import VectorSpec, resolve_layers
 from ..encoder.hardware import survive_forks
 from ..encoder.pieces import range_means
+from ..encoder.spec import VectorSpec, resolve_layers
 from ..errors import SemconcError
 from .annotations import set_vectors
 from .component import Component

@@ -11,8 +11,9 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ..encoder.adapter import Adapter
-from ..encoder.encoder import Encoder, VectorSpec, chunked
+from ..encoder.encoder import Encoder, chunked
 from ..encoder.files import ModelFiles
+from ..encoder.spec import VectorSpec
 from ..settings import Settings
 from .annotations import set_vectors
 from .component import Component, scratch_folder

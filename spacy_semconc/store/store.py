@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from ..encoder.encoder import VectorSpec, differences
+from ..encoder.spec import VectorSpec, differences
 from ..errors import SemconcError, SemconcWarning
 from ..settings import Settings
 from ..written import STORE_MANIFEST

@@ -13,7 +13,7 @@ from ..encoder.encoder import Encoder
 from ..encoder.files import ModelFiles
 from ..encoder.hardware import choose_device, choose_precision, has_int8, keep_to_allotted_cores
 from ..errors import logger
-from ..settings import Settings
+from ..settings import Settings, make_settings
 from .held_out import measure
 from .losses import Losses
 from .recipe import Recipe
@@ -57,7 +57,7 @@ def run_recipe(
     tagged = read_tagged(text, wordnet, tokenize)
     sentences, held_out = split(tagged, list(gloss_examples(wordnet, tokenize)), wordnet, recipe)
     plain = {"layer": -1, "standardize": False, "precision": precision, "device": str(device)}
-    embed = partial(_glosses, Settings(model=recipe.gloss_model, **plain), work)
+    embed = partial(_glosses, make_settings({"model": recipe.gloss_model} | plain), work)
     senses = Senses.of(sentences, wordnet, embed)
 
     losses = Losses(senses, recipe).to(device)

@@ -72,8 +72,8 @@ class Senses:
         own = _unit(embed(glosses))
         own = _unit(own - own.mean(0))
         vectors = own.copy()
-        for row, synset in enumerate(synsets):
-            if synset and (kin := [rows[name] for name in synset.kin if name in rows]):
+        for row, found in enumerate(synsets):
+            if found and (kin := [rows[name] for name in found.kin if name in rows]):
                 vectors[row] += _KIN_WEIGHT * _unit(own[kin].sum(0))
         places = [rows[synset] for _, synset in senses]
         return cls(

@@ -68,7 +68,8 @@ def read_wordnet(folder: Path) -> WordNet:
         raise SemconcError(
             f"{folder} lacks {some(missing)}. Give the folder of WordNet's database files."
         )
-    synsets, by_key, by_lemma, irregular = {}, {}, defaultdict(list), defaultdict(list)
+    synsets, by_key, by_lemma = {}, {}, defaultdict(list)
+    irregular: dict[str, list[str]] = defaultdict(list)
     place = str(folder)
     try:
         for name in needed[1:]:

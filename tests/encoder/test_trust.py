@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import huggingface_hub
@@ -91,10 +92,10 @@ def test_private_operators_are_used_only_where_they_are_right(monkeypatch):
 
 
 @pytest.mark.parametrize("fault", [None, "other vectors", "NaN", "no such operator"])
-def test_an_accelerator_must_agree_with_the_cpu(toy, monkeypatch, fault):
+def test_an_accelerator_must_agree_with_the_cpu(toy, fault):
     class Accelerated(network.Network):
-        def __init__(self, files, views, width, device, *more):
-            super().__init__(files, views, width, CPU, *more)
+        def __init__(self, files, views, width, device, precision):
+            super().__init__(files, views, width, CPU, precision, reference_sentences())
             self.elsewhere, right = device != CPU, self.backend
 
             def wrong(ids, lengths):
@@ -105,8 +106,8 @@ def test_an_accelerator_must_agree_with_the_cpu(toy, monkeypatch, fault):
 
             self.backend = wrong if fault and self.elsewhere else right
 
-    monkeypatch.setattr(network, "Network", Accelerated)
-    parts = find_model(toy()), [(4,)], WIDTH, torch.device("mps"), "fp32", reference_sentences()
+    make = partial(Accelerated, find_model(toy()), [(4,)], WIDTH)
+    parts = make, torch.device("mps"), "fp32", reference_sentences()
     if not fault:
         assert network.trusted_network(*parts, may_move=False).elsewhere
         return

@@ -15,7 +15,7 @@ from support import snapshot
 
 from spacy_semconc import SemconcError
 from spacy_semconc.corpus.documents import Document, Sentence
-from spacy_semconc.encoder.encoder import VectorSpec
+from spacy_semconc.encoder.spec import VectorSpec
 from spacy_semconc.settings import Settings
 from spacy_semconc.store import reducer, runs, sums, text
 from spacy_semconc.store.atomic import staging

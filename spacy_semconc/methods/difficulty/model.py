@@ -12,7 +12,8 @@ import pyarrow as pa
 from scipy.special import expit
 
 from ...corpus.documents import Document
-from ...encoder.encoder import SentenceEncoder, VectorSpec, chunked
+from ...encoder.encoder import SentenceEncoder, chunked
+from ...encoder.spec import VectorSpec
 from ...errors import SemconcError, some
 from ...store.summing import encode_uses
 from ...store.text import Use

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...encoder.encoder import VectorSpec
+from ...encoder.spec import VectorSpec
 from ...settings import Settings
 from ...store.annotations import ANNOTATIONS, Annotations
 from ...store.text import Text, Use, address, cut_rows

@@ -31,7 +31,7 @@ from .traits import Described
 from .uses import Uses, count_words, encode_sample, list_uses
 
 FEWEST_WORDS = 20
-# The fit holds this many vectors at most: 0.8 GB with the default model.
+# The fit holds this many vectors at most: 0.8 GB with bert-base.
 _FITTED_USES = 250_000
 _ALONE = 4096
 
