@@ -23,7 +23,6 @@ own_gpu: torch.device | None = None
 INT8_VERIFIED = {
     "86b5e0934494bd15c9632b12f734a8a67f723594": "google-bert/bert-base-uncased",
     "sha256:a96e510e4740b39952e332c97a5505e0f3b9cb64c983cceffb6bf281a86febd5": "english",
-    "sha256:de0cef64c444b687e431347de472dacb0ec51574be375e09f4917bae068e2ca5": "multilingual",
 }
 _STARTING = Lock()
 # Pieces in a batch. On a CPU, larger batches fall out of the cache.

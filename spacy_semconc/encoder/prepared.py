@@ -109,7 +109,6 @@ def load_int8(
     name = hashlib.sha256(repr((files.identity, texts, code)).encode()).hexdigest()[:24]
     path = Path(constants.HF_ASSETS_CACHE, "spacy-semconc", f"{name}.safetensors")
     with suppress(OSError, SafetensorError):
-        # Mapped: of a multilingual model's embeddings, few rows are ever read.
         return _unpacked(load_file(path), layers)
     tensors = _packed(*_calibrate(files, texts))
     _keep(tensors, path)

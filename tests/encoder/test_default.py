@@ -9,7 +9,6 @@ from support import ROOT, sense_vectors, spans_of
 
 from spacy_semconc.encoder.adapter import SHIPPED, find_adapter
 from spacy_semconc.encoder.encoder import Encoder
-from spacy_semconc.encoder.hardware import INT8_VERIFIED
 from spacy_semconc.settings import SHIPPED_ADAPTERS, Settings, read_config
 from spacy_semconc.tuning.recipe import Recipe
 from spacy_semconc.vmf import unit_vectors
@@ -33,6 +32,7 @@ USES = {
 }
 # The cosines of the first use with the others, in fp32.
 PINNED = {"en": [0.977, 0.317, 0.322, 0.982], "de": [0.942, 0.718, 0.691, 0.969]}
+RELEASED = {"english": "a96e510e4740", "multilingual": "de0cef64c444"}
 
 
 def marked(lang):
@@ -50,7 +50,8 @@ def test_senses_are_apart_and_scans_are_not(lang, precision, tolerance):
     assert min(cosines[0, 1], cosines[2, 3]) > cosines[:2, 2:4].max() + 0.1 and cosines[0, 4] > 0.9
     np.testing.assert_allclose(cosines[0, 1:], PINNED[lang], atol=tolerance)
     if precision == "auto":
-        assert (encoder.spec.precision == "int8") == torch.cpu._is_avx2_supported()
+        int8 = lang == "en" and torch.cpu._is_avx2_supported()
+        assert (encoder.spec.precision == "int8") == int8
     elif lang == "en":
         files, (words, i) = encoder.files, next(marked(lang))
         plain = sense_vectors(files.folder, files.adapter.path, 8, " ".join(words), spans_of(words))
@@ -64,8 +65,8 @@ def test_a_shipped_adapter_is_that_of_its_config_and_card(name):
     assert adapter.path.stat().st_size < 6e6 and about.layers <= 8 and about.width <= 128
     recipe = Recipe(**read_config(ROOT / f"configs/adapter-{name}.cfg")["tuning"])
     assert Recipe(**training["recipe"] | {"precision": "auto"}) == recipe
-    # Another file needs int8 measured again, and stores of the old one could take no new text.
-    assert INT8_VERIFIED[adapter.revision] == name
+    # Stores of this file could take no new text with another: give that one a name of its own.
+    assert adapter.revision.removeprefix("sha256:")[:12] == RELEASED[name]
     stated = set(re.findall(r"\w[\w.,]*\w", (SHIPPED / f"{name}.md").read_text("utf-8")))
     figures = {f"{x:.3f}" for x in training["held_out"].values()}
     assert figures | {about.revision, f"{training['uses']:,}"} <= stated
