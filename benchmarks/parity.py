@@ -23,7 +23,7 @@ expected, examples = (
 )
 expected = expected.set_index("word")
 agree = True
-for precision, tolerance in (("fp32", 0.002), ("auto", 0.015)):
+for precision, tolerance in (("fp32", 0.002), ("float", 0.015)):
     with tempfile.TemporaryDirectory() as out:
         scores = spacy_semconc.compare(
             folder / "source.txt",
