@@ -14,6 +14,7 @@ from ..encoder.files import ModelFiles
 from ..encoder.hardware import choose_device, choose_precision, has_int8, keep_to_allotted_cores
 from ..errors import logger
 from ..settings import Settings, make_settings
+from ..store.checkpoints import fingerprint
 from .held_out import measure
 from .losses import Losses
 from .recipe import Recipe
@@ -24,14 +25,9 @@ from .training import train
 from .wordnet import read_wordnet
 
 
-def _name(*inputs: object) -> str:
-    """For saved work, so that a run with other inputs does not take it for its own."""
-    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]
-
-
 def _glosses(settings: Settings, work: Path, glosses: list[list[str]]) -> np.ndarray:
     encoder = Encoder(settings)
-    path = work / f"{_name(encoder.files.revision, settings.precision, glosses)}.npy"
+    path = work / f"{fingerprint(encoder.files.revision, settings.precision, glosses)}.npy"
     if not path.exists():
         np.save(work / "draft.npy", embed_glosses(glosses, encoder))
         (work / "draft.npy").replace(path)
@@ -62,7 +58,7 @@ def run_recipe(
 
     losses = Losses(senses, recipe).to(device)
     glosses = hashlib.sha256(senses.gloss.tobytes()).hexdigest()
-    name = _name(recipe.model_dump(exclude={"device"}), base.revision, sentences, glosses)
+    name = fingerprint(recipe.model_dump(exclude={"device"}), base.revision, sentences, glosses)
     steps = train(student, losses, sentences, work / f"{name}.safetensors")
     logger.info("Measuring on the held-out words.")
     return student.trained(), {
