@@ -19,6 +19,7 @@ test: lint .venv/parser
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 # The English parser: from conda-forge if micromamba is at hand, else from spaCy's own releases.

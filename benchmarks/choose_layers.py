@@ -22,7 +22,7 @@ from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.hardware import choose_device, choose_precision
 from spacy_semconc.encoder.loading import read_config
 from spacy_semconc.encoder.network import Network
-from spacy_semconc.encoder.rows import fetch
+from spacy_semconc.encoder.on_device import fetch
 from spacy_semconc.lists import word_lists
 
 LEMMAS, USES, DRAWS = 80, 60, 20

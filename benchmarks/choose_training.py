@@ -21,13 +21,13 @@ from gensim.models import KeyedVectors, Word2Vec
 from scipy.stats import bootstrap, spearmanr
 from spacy.tokens import Doc
 
-from spacy_semconc.methods.grammaticalization import word2vec
+from spacy_semconc.analyses.grammaticalization import word2vec
+from spacy_semconc.analyses.grammaticalization.tagging import fold
 from spacy_semconc.methods.grammaticalization.inventory import PREPOSITIONS
 from spacy_semconc.methods.grammaticalization.measures import Poles, degrees
-from spacy_semconc.methods.grammaticalization.tagging import fold
+from spacy_semconc.methods.vmf import unit_vectors
 from spacy_semconc.store.store import Store
 from spacy_semconc.store.text import lengths
-from spacy_semconc.vmf import unit_vectors
 
 WORDS, FEWEST, MOST = 300, 30, 1000
 DEFAULT = "lower case, punctuation", "as in the paper"

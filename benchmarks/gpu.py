@@ -25,8 +25,8 @@ from stand_in import stand_in
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoTokenizer
 
-from spacy_semconc.jobs.reducing import Reduction
-from spacy_semconc.jobs.workers import Workers
+from spacy_semconc.build.builder import Builder
+from spacy_semconc.build.workers import Workers
 from spacy_semconc.settings import BERT, DEFAULTS, Settings
 
 
@@ -65,12 +65,12 @@ def peer(name: str, sentences: list[list[str]], pieces: int, repeats: int) -> di
     }
 
 
-def ours(reduction: Reduction, repeats: int) -> float:
-    reduction.encoder([["Warm", "up", "."]])
+def ours(builder: Builder, repeats: int) -> float:
+    builder.encoder([["Warm", "up", "."]])
     times = []
     for _ in range(repeats):
-        times.append(seconds(partial(reduction.encode, DEFAULTS.min_count), 1))
-        for folder in reduction.folder.glob("sums-*"):
+        times.append(seconds(partial(builder.encode, DEFAULTS.min_count), 1))
+        for folder in builder.folder.glob("sums-*"):
             shutil.rmtree(folder)
     return median(times)
 
@@ -89,12 +89,12 @@ def main() -> None:
     device = "cpu" if args.stand_in else "cuda"
     settings = Settings(model=args.model, device=device, precision="bf16")
     with tempfile.TemporaryDirectory() as scratch, Workers(settings) as workers:
-        reduction = Reduction(settings, Path(scratch), workers)
+        builder = Builder(settings, Path(scratch), workers)
         for path in args.corpora:
-            reduction.read_corpus(path, reduction.open(path))
-        with stand_in(reduction.encoder) if args.stand_in else nullcontext():
-            found = {"our encoder pass": ours(reduction, args.repeats)}
-        sentences = [s.words for x in reduction.spools.values() for s in x.text if s.keys]
+            builder.read_corpus(path, builder.open(path))
+        with stand_in(builder.encoder) if args.stand_in else nullcontext():
+            found = {"our encoder pass": ours(builder, args.repeats)}
+        sentences = [s.words for x in builder.spools.values() for s in x.text if s.keys]
     if args.stand_in:
         making = partial(batches, AutoTokenizer.from_pretrained(plain), sentences, args.pieces)
         found["transformers, making batches"] = seconds(lambda: list(making()), args.repeats)

@@ -18,12 +18,12 @@ import spacy
 from measuring import SEMCONC, measure
 from spacy.tokens import Doc
 
+from spacy_semconc.analyses.grammaticalization.study import make_tagger
+from spacy_semconc.analyses.grammaticalization.survey import PREPOSITIONAL, Survey
 from spacy_semconc.corpus.documents import Sentence, to_document
 from spacy_semconc.corpus.readers import Reader
 from spacy_semconc.corpus.source import Source
 from spacy_semconc.corpus.tokens import Tokens
-from spacy_semconc.methods.grammaticalization.study import make_tagger
-from spacy_semconc.methods.grammaticalization.survey import PREPOSITIONAL, Survey
 from spacy_semconc.settings import Settings
 from spacy_semconc.store.text import to_table
 

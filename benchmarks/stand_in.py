@@ -11,9 +11,10 @@ from unittest.mock import Mock, patch
 import numpy as np
 import torch
 
+from spacy_semconc.build import encoding as summing
 from spacy_semconc.encoder import encoder, hardware, network
 from spacy_semconc.encoder.prepared import shape_of
-from spacy_semconc.store import summing, sums
+from spacy_semconc.store import sums
 
 META = torch.device("meta")
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from support import ROOT, deverbal_documents, make_documents, write_jsonl, write_responses
 
+from spacy_semconc.analyses import compare as change
+from spacy_semconc.analyses import timeline
 from spacy_semconc.cli.main import main
 from spacy_semconc.corpus.demo import DEMO_PERIODS
 from spacy_semconc.encoder import files
-from spacy_semconc.methods import change, timeline
 from spacy_semconc.settings import Settings
 from spacy_semconc.tuning.recipe import Recipe
 

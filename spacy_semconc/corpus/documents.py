@@ -34,8 +34,6 @@ class Sentence:
     lemmas: list[str] | None = None
     pos: list[str] | None = None
     deps: list[str] | None = None
-    # What an encoder returns for these tokens, if one has seen them already.
-    encoded: tuple[np.ndarray, np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.words)

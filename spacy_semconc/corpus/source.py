@@ -17,6 +17,7 @@ from .formats.recognition import recognised
 from .formats.text import text_records
 from .forms import other_forms
 from .listing import find_files
+from .memory import InMemory, Input
 from .metadata import NamePattern, SideTable
 from .records import Record
 from .tables import field_name
@@ -31,19 +32,20 @@ def new_notes() -> dict[str, Any]:
 
 class Source:
     def __init__(
-        self, corpus: str | Path, settings: Settings, notes: dict[str, Any] | None = None
+        self, corpus: Input, settings: Settings, notes: dict[str, Any] | None = None
     ) -> None:
         self.name, self.settings = str(corpus), settings
         self.notes = new_notes() if notes is None else notes
-        text_codec(settings.encoding, corpus)
+        text_codec(settings.encoding, self.name)
         self.conditions = [Condition.parse(text) for text in settings.where]
         self.pattern = NamePattern(settings.pattern) if settings.pattern else None
         self.table = None
         if settings.metadata:
             self.table = SideTable(settings.metadata, settings)
         self.files: dict[File, str] = {}
-        if self.name not in DEMO_PERIODS:
-            self.files, strays = find_files(Path(corpus).expanduser(), settings)
+        self.memory = corpus if isinstance(corpus, InMemory) else None
+        if not self.memory and self.name not in DEMO_PERIODS:
+            self.files, strays = find_files(Path(self.name).expanduser(), settings)
             self.notes["files_not_read"] += strays
             self._drop_other_forms()
         if self.pattern and not any(map(self.pattern, self.files)):
@@ -70,6 +72,8 @@ class Source:
             warnings.warn(message, SemconcWarning, stacklevel=2)
 
     def _all(self) -> Iterator[tuple[Record, File | None]]:
+        if self.memory:
+            yield from ((x, None) for x in self.memory.records(self.settings, self.notes))
         if self.name in DEMO_PERIODS:
             for text, meta in read_addresses(*DEMO_PERIODS[self.name]):
                 records = text_records([text], meta, self.settings, self.notes, parsed=True)

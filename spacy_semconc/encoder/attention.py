@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from .rows import sent
+from .on_device import sent
 
 
 class Groups:

@@ -19,7 +19,7 @@ from ..lists import ranges
 from .attention import Groups, attend, fused
 from .hardware import gains_by_packing
 from .int8 import Int8Layer, Parts
-from .rows import sent
+from .on_device import sent
 
 Backend = Callable[[np.ndarray, np.ndarray], dict[int, Tensor]]
 

@@ -18,7 +18,7 @@ from ..lists import Lists, word_lists
 from ..settings import Settings
 from .adapter import Adapter
 from .files import ModelFiles, find_encoder, find_model
-from .rows import Rows, beside, fetch, where_there_is_room
+from .on_device import Rows, beside, fetch, where_there_is_room
 from .spec import VectorSpec, resolve_layers
 
 # Tokens to encode at a time: enough to fill batches of nearly equal lengths.

@@ -14,9 +14,9 @@ from ..lists import Lists, ranges, word_lists
 from .backends import Padded, float_backend, home
 from .files import ModelFiles
 from .hardware import batch_budget, keep_to_allotted_cores, run_streams, sums_on
+from .on_device import Rows, beside, combine, fetch, is_out_of_memory, room_for, sent
 from .pieces import batch_windows, range_means, split_pieces, windows_of
 from .prepared import load_int8
-from .rows import Rows, beside, combine, fetch, is_out_of_memory, room_for, sent
 
 # The most that an accelerator's vectors may be off the CPU's, on average, as a share of length.
 _TOLERANCE = {"fp32": 0.01, "bf16": 0.2}

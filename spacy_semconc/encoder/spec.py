@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from ..errors import SemconcError
-from ..settings import flag
+from ..settings.fields import flag
 
 
 class VectorSpec(BaseModel):

@@ -10,9 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..store.blocks import MIN_BLOCKS
-from ..store.sums import Cells
+# Some words' uses in each block (words x blocks), and their sums (the same x views x width).
+# A block without uses is padding.
+Cells = tuple[np.ndarray, np.ndarray]
 
+# Leaving one block out must leave a pair of blocks.
+MIN_BLOCKS = 3
 _MIN_PAIRS = 20
 _NARROW = 0.9
 

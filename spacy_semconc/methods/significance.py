@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ..store.blocks import MIN_BLOCKS
-from ..vmf import L2_MARGIN, log_concentration
-from .blockwise import Pair, Side, ratio
+from .blockwise import MIN_BLOCKS, Pair, Side, ratio
+from .vmf import L2_MARGIN, log_concentration
 
 LEVEL = 0.95
 # The shift test weighs a block as if its uses were this much correlated, so that one long

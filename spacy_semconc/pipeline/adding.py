@@ -1,32 +1,30 @@
-"""One pass over a stream of Docs, with or without vectors, to the statistics of a corpus."""
+"""Docs, with or without their vectors, as the builder's input."""
 
-import shutil
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
+from ..build.builder import Builder, check_language
+from ..build.workers import Workers
+from ..checkpoints import in_process
 from ..corpus.documents import Document, metadata, to_document
 from ..corpus.readers import Reader
+from ..corpus.records import Record
 from ..corpus.tokens import Tokens
-from ..encoder.encoder import CHUNK, NoEncoder, SentenceEncoder
+from ..encoder.encoder import NoEncoder, SentenceEncoder, chunked
 from ..encoder.spec import VectorSpec
 from ..errors import SemconcError, SemconcWarning
-from ..pools import Pools
 from ..settings import Settings
-from ..store.reducer import finish
-from ..store.runs import Runs
-from ..store.store import Corpus, Store, StoreSpec
-from ..store.streaming import Passes
-from ..store.summing import Chunk, sum_chunk
-from ..store.text import cut_rows, lengths
+from ..store.spec import StoreSpec
+from ..store.store import Store
 from .annotations import stored_vectors
 from .deverbal import Deverbal
+from .doc_vectors import DocVectors
 from .upstream import UpstreamVectors
 from .vectors import Vectors
 
@@ -55,9 +53,9 @@ def _stream(docs: Docs, nlp: Language, settings: Settings, encode: bool) -> Iter
 
 
 def _prepare(
-    doc: Doc, source: Any, key: str, default_id: str, encode: bool
+    doc: Doc, source: Any, key: str, default_id: str, brought: DocVectors, encode: bool
 ) -> tuple[Document, VectorSpec]:
-    """The document, with the vectors that the Doc has, and what its vectors are or will be."""
+    """The document, and what its vectors are or will be. Those that it has join `brought`."""
     stored = stored_vectors(doc) if encode else None
     if stored and isinstance(source, _Inherited) and stored["spec"] == source.replaced:
         stored = None
@@ -73,11 +71,8 @@ def _prepare(
     document, layout = to_document(Tokens.of(doc), meta, key, stored["starts"] if stored else None)
     if stored is None:
         return document, source.encoder.spec
-    vectors, pieces = stored["vectors"], stored["pieces"]
-    if len(layout.tokens) < len(doc):
-        vectors, pieces = vectors[layout.tokens], pieces[layout.tokens]
-    for sentence, (a, b) in zip(document.sentences, pairwise(layout.bounds), strict=True):
-        sentence.encoded = vectors[a:b], pieces[a:b]
+    if layout.tokens:
+        brought.add(layout.sentences(), *(stored[x][layout.tokens] for x in ("vectors", "pieces")))
     return document, VectorSpec.model_validate_json(stored["spec"])
 
 
@@ -105,62 +100,55 @@ def _source(nlp: Language, store: Store | None, stores_encoder: Callable[[], Any
     return own or (_TextOnly() if tags else None)
 
 
-def reduce_docs(
+def build_from_docs(
     docs: Docs,
     name: str,
     nlp: Language,
     settings: Settings,
     store: Store | None,
-    folder: Path,
+    work: Path,
     encode: bool,
     stores_encoder: Callable[[], SentenceEncoder],
-) -> tuple[StoreSpec, Corpus] | None:
-    """What `docs` add to the corpus `name` of `store`: None if it has them all already."""
+) -> Store | None:
+    """What `docs` add to the corpus `name` of `store`, in `work`: None if it has them all."""
     earlier = store.corpora.get(name) if store else None
     first = earlier.info.counts["documents_read"] if earlier else 0
     source: Any = _source(nlp, store, stores_encoder) if encode else _TextOnly()
-    specs = [store.spec] if store else []
+    encoder, specs = source and source.encoder, [store.spec] if store else []
+    brought = DocVectors(work / "vectors", encoder)
 
     def documents() -> Iterator[Document]:
         checked = None
         for number, doc in enumerate(_stream(docs, nlp, settings, encode), first + 1):
-            document, vectors = _prepare(doc, source, settings.key, f"{name}:{number}", encode)
+            default_id = f"{name}:{number}"
+            document, vectors = _prepare(doc, source, settings.key, default_id, brought, encode)
             if vectors != checked:
                 specs.append(StoreSpec.of(checked := vectors, settings))
                 specs[0].require_same(specs[-1], f"What was added before and {document.id}")
             yield document
 
-    passes, runs = Passes(folder / "text", settings, earlier, encode), Runs(folder / "runs")
-
-    def tasks() -> Iterator[tuple[Any, ...]]:
-        for table, given in passes(documents()):
-            with_uses = np.flatnonzero(lengths(table, "keys"))
-            table, known = table.take(with_uses), [given[row] for row in with_uses.tolist()]
-            encoder = source and source.encoder
-            for a, b in cut_rows(lengths(table), 2 * CHUNK):
-                yield Chunk(table[a:b]), encoder, specs[0], passes.intake.units, known[a:b]
-
-    with Pools() as pools:
-        for summed in pools.encoding(sum_chunk, tasks()):
-            runs.compact(passes.intake.units)
-            runs.add(summed)
-    intake = passes.intake
-    spool = intake.close()
-    if intake.already_added:
-        warnings.warn(
-            f"{intake.already_added:,} documents were in the corpus '{name}' already and were not "
-            f"added again. To start it anew, call reset({name!r}).",
-            SemconcWarning,
-            stacklevel=3,
-        )
-        if not intake.counts["tokens"]:
-            return None
-    if not intake.counts["documents_read"] or not (intake.counts["tokens"] or earlier):
-        raise SemconcError(
-            f"There are no words to add to the corpus '{name}'. If you passed a generator such as "
-            "nlp.pipe(texts), it can be read only once: make it again."
-        )
-    corpus = finish(spool, runs, specs[0], folder / "corpus", 1, (1, 1))
-    for scratch in (passes.folder, runs.folder):
-        shutil.rmtree(scratch)
-    return specs[0], corpus
+    # Docs may be encoded as they come, so their language is checked on the first of them.
+    groups = chunked(documents())
+    start = list(chain.from_iterable(islice(groups, 2)))
+    if not isinstance(source, _TextOnly):
+        check_language(name, (s.words for x in start for s in x.sentences), settings, encoder)
+    records = (Record(x, {"id": x.id} | x.meta) for x in chain(start, chain.from_iterable(groups)))
+    with Workers(settings) as workers:
+        builder = Builder(settings, work, workers, Reader(settings, nlp))
+        spool = builder.spool(records, lambda _: name, False, in_process, earlier).get(name)
+        if spool and spool.already_added:
+            warnings.warn(
+                f"{spool.already_added:,} documents were in the corpus '{name}' already and were "
+                f"not added again. To start it anew, call reset({name!r}).",
+                SemconcWarning,
+                stacklevel=3,
+            )
+            if not spool.counts["tokens"]:
+                return None
+        if not spool or not (spool.counts["tokens"] or earlier):
+            raise SemconcError(
+                f"There are no words to add to the corpus '{name}'. If you passed a generator such "
+                "as nlp.pipe(texts), it can be read only once: make it again."
+            )
+        builder.spec, brought.spec = specs[0], specs[0].vectors
+        return builder.encode(encoder=brought or encoder or NoEncoder())

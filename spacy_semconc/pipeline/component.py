@@ -10,8 +10,8 @@ import srsly
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 
+from ..atomic import staging
 from ..errors import SemconcError
-from ..store.atomic import staging
 from .annotations import install_extensions
 
 

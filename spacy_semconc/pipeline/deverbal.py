@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from ..analyses.grammaticalization.tagging import Tagger, fold, has_english_parser, no_parse
 from ..corpus.documents import lay_out
 from ..corpus.tokens import strings_of
 from ..methods.grammaticalization.inventory import CANDIDATES
-from ..methods.grammaticalization.tagging import Tagger, fold, has_english_parser, no_parse
 from .annotations import DEVERBAL
 from .component import Component
 

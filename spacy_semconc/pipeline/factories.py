@@ -7,7 +7,8 @@ from spacy.util import registry
 from thinc.api import Model
 
 from ..errors import SemconcError
-from ..settings import AGGREGATOR, DEFAULTS, ENCODER, make_settings
+from ..settings import AGGREGATOR, DEFAULTS, make_settings
+from ..settings.common import ENCODER
 
 
 @registry.architectures("spacy-semconc.Encoder.v1")

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import srsly
 
-from ..methods import change
+from ..analyses import compare as change
 from ..settings import Settings
-from ..store.store import Corpus, Store, side_by_side
+from ..store.corpus import Corpus, side_by_side
+from ..store.store import Store
 from .annotations import OF_CHANGE
 
 if TYPE_CHECKING:
-    from ..methods.difficulty.model import Model
+    from ..analyses.difficulty.model import Model
 
 _MODEL = "difficulty"
 
@@ -117,7 +118,7 @@ class State:
         chosen = saved["chosen"] and tuple(saved["chosen"])
         state = cls(store, list(saved["order"]), chosen, saved["about"], saved["tables"])
         if (folder / _MODEL).is_dir():
-            from ..methods.difficulty.model import Model
+            from ..analyses.difficulty.model import Model
 
             state = replace(state, model=Model.read(folder / _MODEL))
         same = state.about["scoring"] == _scoring(settings)

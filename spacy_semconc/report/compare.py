@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..methods.change import FDR
-from ..methods.sampled import sampled_uses
+from ..analyses.compare import FDR
+from ..analyses.sampled import sampled_uses
 from ..store.store import Store
 from . import wording
 from .figures import BLUE, GREEN, GREY, ORANGE, figure, points

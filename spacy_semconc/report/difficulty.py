@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..methods.difficulty.scoring import Result
+from ..analyses.difficulty.scoring import Result
 from . import wording
 from .figures import BLUE, GREY, Spec, figure, points
 from .html import Column, Page, labels, sentence, table, values

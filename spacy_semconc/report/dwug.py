@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..atomic import making
 from ..errors import SemconcError
-from ..store.annotations import ANNOTATIONS
-from ..store.atomic import making
+from ..store.metadata import ANNOTATIONS
 from ..tsv import as_text
 
 _COLUMNS = [

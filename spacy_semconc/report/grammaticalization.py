@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..methods.grammaticalization import word2vec
+from ..analyses.grammaticalization import word2vec
+from ..analyses.grammaticalization.study import Result
 from ..methods.grammaticalization.inventory import HAYASHI
-from ..methods.grammaticalization.study import Result
 from . import wording
 from .figures import BLUE, COLOURS, ORANGE, Spec, band, figure, period_axis, points
 from .html import Column, Page, labels, sentence, table, values

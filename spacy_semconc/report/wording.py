@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..store.store import RUNS
+from ..store.corpus import RUNS
 
 CONCENTRATION = (
     "Ryo Nagata, Hiroya Takamura, Naoki Otani and Yoshifumi Kawasaki. "

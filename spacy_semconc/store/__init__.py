@@ -1,1 +1,1 @@
-"""The mergeable statistics, the spooled text and their file format."""
+"""The file format of a store, its versions and its merging. No encoder runs here."""

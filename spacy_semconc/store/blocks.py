@@ -12,8 +12,6 @@ import numpy as np
 BLOCKS = 32
 # With fewer units than this, documents are cut into runs of consecutive sentences.
 FEW_UNITS = 5
-# Leaving one block out must leave a pair of blocks.
-MIN_BLOCKS = 3
 _RUN_BITS = np.uint64(8)
 
 

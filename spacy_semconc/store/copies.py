@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from .files import map_array, read_table
 from .likeness import SCHEME, SLOTS, Match, match, signatures
-from .reading import map_array, read_table
 
 _SIGNATURES, _LETTERS, _DOCUMENTS = f"{SCHEME}.npy", "letters.npy", "letters.parquet"
 # `original` says whether the document counted, at least in part.

@@ -6,27 +6,44 @@ from pathlib import Path
 
 import numpy as np
 
+from ..atomic import SHARED_FROM, link_tree
+from ..corpus.groups import Grouping, in_order
 from ..errors import SemconcError, logger, some
-from .atomic import SHARED_FROM
+from ..lists import firsts_of
 from .copies import Copies
-from .reading import copy_files
-from .store import HASH_FILES, HASHES, TEMPLATES, VOCABULARY, Corpus, Shards, Store, count_documents
-from .sums import SAMPLES, Sums, merge_sums
+from .corpus import HASHES, OF_TEXT_PASS, TEMPLATES, Corpus, CorpusInfo, count_documents
+from .format_2 import SAMPLES
+from .merge_vectors import merge_vectors
+from .store import Shards, Store
 from .templates import MANY_DOCUMENTS, among
+from .vectors import Vectors
 
 
-def _total(parts: Sequence[Corpus]) -> dict[str, int]:
+def _merged(
+    parts: Sequence[Corpus], folder: Path, units: int, first_texts: Sequence[int | None]
+) -> Corpus:
     counts: Counter[str] = Counter()
     for part in parts:
         counts.update(part.info.counts)
-    return counts
+    infos = [part.info for part in parts]
+    info = CorpusInfo(
+        counts=counts,
+        floor=max(x.floor for x in infos),
+        texts=sum(x.texts for x in infos),
+        cap=min(x.cap for x in infos),
+        sums_hold_all=any(x.sums_hold_all for x in infos),
+        units=units,
+    )
+    merge_vectors([part.vectors for part in parts], folder, units, info.cap, first_texts)
+    return Corpus(folder, info)
 
 
 def merge_corpora(
     parts: Sequence[Corpus], folder: Path, name: str, periods: bool = False
 ) -> Corpus:
     """One corpus from parts that share no document, unless they are `periods` of one store."""
-    if any(part.info.floor > 1 for part in parts):
+    # From format 3 on, a word has vectors in all periods of a store, or in none.
+    if any(x.info.floor > 1 and not (periods and x.keeps_uses) for x in parts):
         raise SemconcError(
             f"A part of the corpus '{name}' keeps no sums for rare words, so merging would "
             "miscount them. Merge stores made by `semconc reduce` without --min-count."
@@ -41,13 +58,14 @@ def merge_corpora(
     if shared := len(hashes["sentences"]) - len(distinct["sentences"]):
         logger.info("%d sentences of '%s' stand in several parts, and count in each.", shared, name)
     distinct[TEMPLATES] = np.sort(np.concatenate([part.hashes(TEMPLATES) for part in parts]))
-    merge_sums([part.sums for part in parts], folder, len(distinct["units"]))
+    firsts = firsts_of(np.array([part.info.texts for part in parts])).tolist()
+    merged = _merged(parts, folder, len(distinct["units"]), firsts)
     for kind, values in distinct.items():
         np.save(folder / f"{kind}.npy", values)
     texts = [text for part in parts for text in part.texts]
     for number, text in enumerate(texts):
-        copy_files(text.folder, folder / "text" / str(number), SHARED_FROM)
-    return Corpus.describe(folder, _total(parts), 1, len(texts))
+        link_tree(text.folder, folder / "text" / str(number), SHARED_FROM)
+    return merged
 
 
 def _check_copies(parts: Mapping[str, Corpus], name: str) -> None:
@@ -126,17 +144,17 @@ def _joined_shards(stores: Mapping[str, Store], partial: bool) -> Shards:
 
 
 def _merge_shard_corpora(parts: Sequence[Corpus], folder: Path, complete: bool) -> Corpus:
-    merge_sums([part.sums for part in parts], folder, None)
-    samples = [Sums(x.folder / SAMPLES) for x in parts if (x.folder / SAMPLES).is_dir()]
-    # A shard that was made without text has no samples, and then the whole has none.
-    if len(samples) == len(parts):
-        merge_sums(samples, folder / SAMPLES, None)
-    for name in ("text", VOCABULARY, *HASH_FILES):
+    # The first shard has the text, unless it was made without.
+    placed = parts[0].info.texts or "documents" not in parts[0].info.counts
+    merged = _merged(parts, folder, parts[0].info.units, [0 if placed else None] * len(parts))
+    if all((x.folder / SAMPLES).is_dir() for x in parts):
+        merge_vectors([Vectors(x.folder / SAMPLES) for x in parts], folder / SAMPLES, 1, 0)
+    for name in OF_TEXT_PASS:
         if (parts[0].folder / name).exists():
-            copy_files(parts[0].folder / name, folder / name, SHARED_FROM)
+            link_tree(parts[0].folder / name, folder / name, SHARED_FROM)
     if complete:
         count_documents(folder)
-    return Corpus.describe(folder, _total(parts), parts[0].info.floor, parts[0].info.texts)
+    return merged
 
 
 def merge_shards(stores: Mapping[str, Store], scratch: Path, partial: bool = False) -> Store:
@@ -151,3 +169,20 @@ def merge_shards(stores: Mapping[str, Store], scratch: Path, partial: bool = Fal
         for i, name in enumerate(ordered[0].corpora)
     }
     return Store(ordered[0].spec, corpora, None if complete else shards, ordered[0].bin)
+
+
+def rebin(store: Store, groups: Grouping, scratch: Path) -> Store:
+    """The store's periods, joined into wider bins under `scratch`."""
+    if store.bin and groups.bin and groups.bin % store.bin:
+        raise SemconcError(
+            f"The store's periods are {store.bin} wide, so --bin must be a multiple of that. "
+            "For another width, run on the corpus itself."
+        )
+    bins: dict[str, list[Corpus]] = {}
+    for name, corpus in store.corpora.items():
+        bins.setdefault(groups({"id": name, groups.field: name}), []).append(corpus)
+    corpora = {
+        name: merge_corpora(bins[name], scratch / str(number), name, periods=True)
+        for number, name in enumerate(in_order(bins))
+    }
+    return Store(store.spec, corpora, bin=groups.bin)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ..lists import strings
 from .blocks import digest
-from .store import Corpus, hashes_of
+from .corpus import Corpus, hashes_of
 
 MANY_DOCUMENTS = 5
 # Contents have no spaces or punctuation, so 1,024.5 and 3/4/1999 are one run of digits.

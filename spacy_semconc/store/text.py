@@ -14,13 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..checkpoints import fingerprint
 from ..cores import on_all_cores
 from ..corpus.documents import Sentence
 from ..corpus.tokens import ANALYSIS
 from ..lists import firsts_of, sizes_of
 from .blocks import BLOCKS, coarsen, digest
-from .checkpoints import fingerprint
-from .reading import read_table
+from .files import read_table
 
 _FILE_TOKENS = 65_536
 # This many tokens at a time are put in the order of their blocks. A file then holds few

@@ -1,10 +1,11 @@
 """The settings of `semconc tune`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from ..settings import BERT, Device, setting
+from ..settings import BERT
+from ..settings.fields import AnyPath, Device, Many, setting
 
 # A list, or a string with commas or spaces between the words.
 _Words = Annotated[
@@ -43,3 +44,28 @@ class Recipe(BaseModel):
         "auto", "of the base model's products; auto is bf16 or int8 where the hardware has it"
     )
     device: Device = setting("auto", "cpu, cuda or cuda:N")
+
+
+class RecipeOptions(TypedDict, total=False):
+    model: AnyPath
+    layers: int
+    frozen: int
+    rank: int
+    width: int
+    lang: str
+    leave_out: Many
+    held_out: int
+    one_sense: Many
+    noise: float
+    gloss_model: AnyPath
+    pair_loss: float
+    gloss_loss: float
+    choice_loss: float
+    supersense_loss: float
+    kinship: float
+    epochs: float
+    learning_rate: float
+    batch: int
+    seed: int
+    precision: Literal["auto", "fp32", "bf16", "int8"]
+    device: str

@@ -9,12 +9,12 @@ import numpy as np
 import spacy
 from torch import Tensor
 
+from ..checkpoints import fingerprint
 from ..encoder.encoder import Encoder
 from ..encoder.files import ModelFiles
 from ..encoder.hardware import choose_device, choose_precision, has_int8, keep_to_allotted_cores
 from ..errors import logger
 from ..settings import Settings, make_settings
-from ..store.checkpoints import fingerprint
 from .held_out import measure
 from .losses import Losses
 from .recipe import Recipe

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from ..encoder.backends import Padded, layers_of
 from ..encoder.files import ModelFiles
 from ..encoder.loading import load
+from ..encoder.on_device import combine
 from ..encoder.pieces import batch_windows, range_means, split_pieces, windows_of
-from ..encoder.rows import combine
 from ..errors import SemconcError
 from ..lists import firsts_of, ranges, word_lists
 from .lora import adapt

@@ -17,7 +17,7 @@ from support import (
 )
 
 import spacy_semconc
-from spacy_semconc.methods.difficulty import study
+from spacy_semconc.analyses.difficulty import study
 
 EXTRA = (
     "The parents ate well-known ice cream .\nA parent liked the colour .\nWhat color is ice-cream ?"

@@ -24,8 +24,8 @@ import spacy_semconc
 from spacy_semconc import SemconcError
 from spacy_semconc.encoder import adapter
 from spacy_semconc.encoder.encoder import Encoder
+from spacy_semconc.methods.vmf import unit_vectors
 from spacy_semconc.settings import Settings, make_settings
-from spacy_semconc.vmf import unit_vectors
 
 pytestmark = pytest.mark.usefixtures("toy_defaults")
 TEXTS = ["The antidisestablishmentarian left", "A much longer sentence follows this one"]

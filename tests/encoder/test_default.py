@@ -9,9 +9,9 @@ from support import ROOT, sense_vectors, spans_of
 
 from spacy_semconc.encoder.adapter import SHIPPED, find_adapter
 from spacy_semconc.encoder.encoder import Encoder
+from spacy_semconc.methods.vmf import unit_vectors
 from spacy_semconc.settings import SHIPPED_ADAPTERS, Settings, read_config
 from spacy_semconc.tuning.recipe import Recipe
-from spacy_semconc.vmf import unit_vectors
 
 # Two uses of one sense, two of another, and the first again as a poor scan. * marks the word.
 USES = {

@@ -17,8 +17,8 @@ from spacy_semconc.encoder import attention, backends, hardware, int8, loading
 from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.pieces import batch_windows, cut_windows, windows_of
+from spacy_semconc.methods.vmf import unit_vectors
 from spacy_semconc.settings import BERT, Settings
-from spacy_semconc.vmf import unit_vectors
 
 KINDS = ["bert", "roberta", "xlm-roberta", "electra", "albert", "modernbert"]
 TEXTS = ["The antidisestablishmentarian left", "Short", "A much longer sentence follows these two"]

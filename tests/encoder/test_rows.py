@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 from support import make_documents, same_scores, write_jsonl
 
 import spacy_semconc
+from spacy_semconc.build import encoding as summing
 from spacy_semconc.encoder import network
-from spacy_semconc.encoder.rows import combine, fetch
-from spacy_semconc.store import summing
+from spacy_semconc.encoder.on_device import combine, fetch
 from spacy_semconc.store.store import Store
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from spacy_semconc import vmf
-from spacy_semconc.methods import blockwise
+from spacy_semconc.methods import blockwise, vmf
 from spacy_semconc.methods.blockwise import comparable_l2
 from spacy_semconc.methods.significance import (
     Error,

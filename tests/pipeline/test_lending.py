@@ -9,7 +9,8 @@ from spacy.language import Language
 from spacy.tokens import Token
 from support import make_documents, write_jsonl, write_responses
 
-from spacy_semconc import SemconcError, pools
+from spacy_semconc import SemconcError
+from spacy_semconc.build import pools
 from spacy_semconc.corpus.readers import Reader
 from spacy_semconc.encoder.encoder import Encoder
 from spacy_semconc.store import text

@@ -14,11 +14,11 @@ from support import make_documents, pipeline, read_tsv, same_scores, write_jsonl
 
 import spacy_semconc
 from spacy_semconc import SemconcError
+from spacy_semconc.build.batches import to_batch
+from spacy_semconc.build.repeats import Intake
 from spacy_semconc.corpus.documents import Document, Sentence
 from spacy_semconc.settings import Settings
 from spacy_semconc.store import likeness
-from spacy_semconc.store.batches import to_batch
-from spacy_semconc.store.intake import Intake
 from spacy_semconc.store.store import Store
 from spacy_semconc.store.templates import Census
 
@@ -171,7 +171,7 @@ def dirty(clean):
 
 
 def frequencies(corpus):
-    return corpus.sums.words["freq"].to_dict()
+    return corpus.words["freq"].to_dict()
 
 
 def test_commands_and_shards_score_as_without_copies(semconc, corpora, clean, dirty):

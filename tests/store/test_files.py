@@ -14,11 +14,11 @@ from support import read_tsv, write_jsonl
 
 import spacy_semconc
 from spacy_semconc import SemconcError
+from spacy_semconc.analyses.difficulty.model import Model
+from spacy_semconc.build.batches import to_batch
+from spacy_semconc.build.repeats import Intake
 from spacy_semconc.corpus.documents import Document, Sentence
-from spacy_semconc.methods.difficulty.model import Model
 from spacy_semconc.settings import Settings
-from spacy_semconc.store.batches import to_batch
-from spacy_semconc.store.intake import Intake
 from spacy_semconc.tsv import as_text, to_tsv
 
 SAVED = Path(__file__).parent / "version_2"

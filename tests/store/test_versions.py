@@ -7,7 +7,7 @@ import spacy
 from support import read_tsv, same_scores
 
 import spacy_semconc
-from spacy_semconc.methods.difficulty.model import Model
+from spacy_semconc.analyses.difficulty.model import Model
 from spacy_semconc.store.store import FORMAT_VERSION, Store
 
 

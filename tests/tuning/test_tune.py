@@ -21,6 +21,7 @@ from spacy_semconc import SemconcError, SemconcWarning
 from spacy_semconc.encoder.adapter import find_adapter
 from spacy_semconc.encoder.encoder import Encoder
 from spacy_semconc.encoder.files import find_model
+from spacy_semconc.methods.vmf import unit_vectors
 from spacy_semconc.settings import Settings
 from spacy_semconc.tuning import held_out, lora, tagged, training
 from spacy_semconc.tuning.losses import Losses
@@ -30,7 +31,6 @@ from spacy_semconc.tuning.senses import Senses
 from spacy_semconc.tuning.student import Student
 from spacy_semconc.tuning.tagged import Tagged, Use
 from spacy_semconc.tuning.wordnet import read_wordnet
-from spacy_semconc.vmf import unit_vectors
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ...vmf import unit_vectors
+from ..vmf import unit_vectors
 from .region import Cloud
 
 

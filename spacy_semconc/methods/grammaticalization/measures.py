@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...vmf import unit_vectors
 from ..significance import LEVEL
+from ..vmf import unit_vectors
 
 # Fewer words than this do not make a pole.
 FEWEST_POLE_WORDS = 3

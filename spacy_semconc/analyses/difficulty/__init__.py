@@ -1,0 +1,1 @@
+"""Word difficulty, from a stored text and learners' answers."""

@@ -1,0 +1,1 @@
+"""Degrees of grammaticalization, from a stored text."""

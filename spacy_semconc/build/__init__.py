@@ -1,0 +1,1 @@
+"""Text in, store out: one builder for commands, the aggregator, shards and Dask."""

@@ -1,1 +1,0 @@
-"""Corpus in, output folder out: one function for each command."""

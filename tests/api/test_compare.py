@@ -1,0 +1,318 @@
+import io
+import json
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spacy
+from support import ROOT, make_documents, pipeline, read_tsv, same_scores, snapshot, write_jsonl
+
+import spacy_semconc
+from spacy_semconc.build import chunks as reducer
+from spacy_semconc.settings import DEFAULTS, make_settings
+
+CONFIGS = ROOT / "configs"
+PUBLIC = (
+    "word freq_source freq_target kappa_source kappa_target change_score change_low change_high "
+    "change_p change_q shift shift_p shift_q apd"
+)
+
+
+def scores(folder="output"):
+    return read_tsv(f"{folder}/scores.tsv")
+
+
+def run(folder="output"):
+    return json.loads(Path(folder, "run.json").read_text("utf-8"))
+
+
+def test_command_function_and_pipeline_agree(semconc, corpora, options, old, new):
+    printed = semconc("compare", *corpora)
+    assert list(scores())[:14] == PUBLIC.split()
+    assert "Broader in the target" in printed.out and "Encoding: 100%" in printed.err
+    assert "8 units of resampling (each a document)" in printed.err
+    assert run()["corpora"]["source"]["tokens"] == len(" ".join(old).split())
+    same_scores(scores(), spacy_semconc.compare(*corpora, "other", **options))
+    nlp, aggregator = pipeline(options)
+    aggregator.add(nlp.pipe(old), corpus="old")
+    aggregator.add(nlp.pipe(new), corpus="new")
+    same_scores(scores(), aggregator.compare("old", "new"))
+
+    for path in corpora:
+        Path(path).unlink()
+    shown = semconc("examples", "output", "BANK", "--corpus", "target", "-n", 3).out
+    table, expected = read_tsv(io.StringIO(shown)), aggregator.examples("bank", "new", 3)
+    assert list(table) == ["score", "left", "word", "right", "document"]
+    assert table["left"].tolist() == expected["left"].tolist()
+    assert table["document"].str.fullmatch(r"new.jsonl:\d").all()
+    assert "sample of 12" in semconc("examples", "output", "the", "--max-uses", 12).err
+
+
+def test_every_input_gives_the_same_scores(semconc, corpora, old, new):
+    semconc("compare", *corpora, "-o", "expected")
+    Path("texts").mkdir()
+    for number, text in enumerate(old):
+        Path(f"texts/{number}.txt").write_text(text.replace(" .\n", ". "))
+    write_jsonl("all.jsonl", old + new, year=[1851] * 8 + [2004] * 8)
+    split = ["--by", "year", "--bin", 10]
+    semconc("docbin", "all.jsonl", "-o", "docbins")
+    semconc("reduce", "all.jsonl", *split, "-o", "periods")
+    for half in (0, 1):
+        semconc("reduce", write_jsonl("half.jsonl", old[half::2]), "-o", f"half{half}")
+    semconc("merge", "half1", "half0", "-o", "merged")
+    values = ["--source", 1850, "--target", 2000]
+    for arguments in [
+        ["texts", "new.jsonl"],
+        [*corpora, "--format", "tokenized"],
+        ["all.jsonl", *split, *values],
+        ["docbins", *split, *values],
+        ["periods", *values],
+        ["merged", "new.jsonl"],
+        ["output/source.semconc", "output/target.semconc"],
+    ]:
+        semconc("compare", *arguments)
+        same_scores(scores(), scores("expected"))
+        assert semconc("examples", "output", "bank", "-n", 1).out.count("\tbank\t") == 1
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_a_tokenised_copy_shows_no_change(semconc, corpora, toy, old, kind):
+    raw = [x.replace(" .", ', "we’ve won, didn’t it?"').replace("a ", "a well-known ") for x in old]
+    tokenizer = spacy.blank("en").tokenizer
+    copy = ["\n".join(" ".join(map(str, tokenizer(s))) for s in x.splitlines()) for x in raw]
+    files = write_jsonl("a.jsonl", raw), write_jsonl("b.jsonl", [x.replace("’", "'") for x in copy])
+    semconc("compare", *files, "--model", toy(kind))
+    assert {"did", "n't", "'ve", "known"} <= set(scores()["word"])
+    assert scores()[["change_score", "shift"]].abs().max().max() < 1e-4
+
+
+def test_paper(semconc, corpora, old, new):
+    extra = "".join(f"\nThe unbelievability of b2b number {i} ." for i in range(12))
+    extra += "\nSame words again ." * 12
+    files = [write_jsonl(f"{i}.jsonl", [*x, extra]) for i, x in enumerate((old, new))]
+    semconc("compare", *files, "--paper")
+    table = scores().set_index("word")
+    assert "number" in table.index and not {"unbelievability", "b2b"} & set(table.index)
+    assert np.isfinite(table[["kappa_source", "change_score"]]).all().all()
+    assert table["note"][-3:].to_dict() == dict.fromkeys(
+        ["again", "same", "words"], "identical uses"
+    )
+    assert table["change_score"][:-3].is_monotonic_decreasing
+    assert run()["store"]["vectors"]["layer"] == [4]
+
+
+def test_presets_and_configs():
+    assert make_settings({"config": CONFIGS / "default.cfg"}).model_dump() == DEFAULTS.model_dump()
+    paper = make_settings({"paper": True})
+    assert make_settings({"config": CONFIGS / "paper.cfg"}).model_dump() == paper.model_dump()
+    assert paper.model == "google-bert/bert-large-uncased"
+    mixed = make_settings({"config": CONFIGS / "paper.cfg", "layer": 3})
+    assert (mixed.model, mixed.layer) == (paper.model, 3)
+
+
+def test_repeats_do_not_pass_for_a_narrowing(semconc, corpora, new):
+    semconc("compare", *corpora, "-o", "clean")
+    prompt = "\nShould every BANK be closed ?"
+    once = [new[0] + prompt, *new[1:]]
+    semconc("compare", "old.jsonl", write_jsonl("once.jsonl", once), "-o", "once")
+    often = [new[0] + prompt] + [x + prompt.lower() * 9 for x in new[1:]] + once[:1]
+    semconc("compare", "old.jsonl", write_jsonl("often.jsonl", often))
+    same_scores(scores(), scores("once"))
+    listed = read_tsv("output/repeats.tsv")[["corpus", "kind", "repeats", "text"]].values.tolist()
+    assert listed == [
+        ["target", "sentence", 63, "should every bank be closed ?"],
+        ["target", "document", 1, "the same as often.jsonl:1"],
+    ]
+    semconc("compare", "old.jsonl", "often.jsonl", "--keep-repeats", "-o", "kept")
+    kept, dropped = (
+        scores(x).set_index("word").at["bank", "change_score"] for x in ("kept", "output")
+    )
+    assert kept > dropped + 0.2
+
+
+def test_a_new_sense_comes_first_with_its_sentences(semconc, corpora):
+    before, after = make_documents(1, 30), make_documents(2, 30)
+    # Lines that differed only in numbers would count once.
+    ends = [[f"\nBank {x} {chr(97 + i // 6)}{'uvwxyz'[i % 6]}" for x in "1234"] for i in range(30)]
+    after = [text + "".join(end) for text, end in zip(after, ends, strict=True)]
+    semconc("compare", write_jsonl("a.jsonl", before), write_jsonl("b.jsonl", after))
+    top = scores().iloc[0]
+    assert (top.word, top.verdict) == ("bank", "broader") and top.shift_q < 1e-3
+    assert top.change_low < top.change_score < top.change_high < 0
+    assert scores()["verdict"].notna().sum() <= 2
+    shown = semconc("examples", "output", "bank")
+    assert "'target'" in shown.err and shown.out.count("\tBank\t") == 10
+
+
+def test_few_documents_and_one_sided_words(semconc, corpora, old, new):
+    def with_word(texts, word):
+        return [texts[0] + "".join(f"\nA {word} came {i} ." for i in range(15)), *texts[1:]]
+
+    files = (
+        write_jsonl("a.jsonl", with_word(old, "null")),
+        write_jsonl("b.jsonl", with_word(new, "cat")),
+    )
+    printed = semconc("compare", *files)
+    last = scores().iloc[-1]
+    assert (last.word, last.note, last.documents_source) == ("came", "too few documents", 1)
+    assert last[["change_p", "change_q", "shift_p", "change_low"]].isna().all()
+    assert "1 have no p-value" in printed.out
+    apart = read_tsv("output/one_sided.tsv")[["word", "freq_source", "freq_target"]]
+    assert apart.values.tolist() == [["cat", 0, 15], ["null", 15, 0]]
+    assert semconc("examples", "output", "cat").out.count("\tcat\t") == 10
+
+
+def test_unit(semconc, corpora, old, new):
+    files = [write_jsonl(f"{i}.jsonl", x, writer="aabbccdd") for i, x in enumerate((old, new))]
+    assert (
+        "4 units of resampling (each a writer)"
+        in semconc("compare", *files, "--unit", "writer").err
+    )
+
+
+def test_targets_and_exclude(semconc, corpora, old):
+    semconc("compare", *corpora, "-o", "all")
+    Path("targets.txt").write_text('Bank\r\n\r\n"saw  a",\r\nunicorn\r\n', "utf-8-sig")
+    assert "unicorn" in semconc("compare", *corpora, "--targets", "targets.txt").out
+    table, whole = scores().set_index("word"), scores("all").set_index("word")
+    assert set(table.index) == {"bank", "saw a"}
+    assert table.at["saw a", "freq_source"] == whole.at["saw", "freq_source"]
+    assert table.at["bank", "change_p"] == pytest.approx(whole.at["bank", "change_p"], abs=1e-4)
+    needed = [s for x in old for s in x.splitlines() if "bank" in s or "saw" in s]
+    assert run()["corpora"]["source"]["tokens_encoded"] == len(" ".join(needed).split())
+    assert semconc("examples", "output", "saw a", "-n", 2).out.count("\tsaw a\t") == 2
+
+    Path("prompt.txt").write_text("Is a Bank, or money, needed?")
+    semconc("compare", *corpora, "--exclude", "prompt.txt")
+    assert set(whole.index) - set(scores()["word"]) == {"a", "bank", "money", "needed"}
+
+
+def test_lemmas_from_a_pipeline(semconc, corpora, old):
+    nlp = spacy.blank("en")
+    ruler = nlp.add_pipe("attribute_ruler")
+    ruler.add([[{"ORTH": "saw"}], [{"ORTH": "found"}]], {"LEMMA": "see"})
+    nlp.to_disk("tagger")
+    lemmas = ["--key", "lemma", "--pipeline", "tagger"]
+    semconc("docbin", "old.jsonl", "-o", "bare")
+    Path("targets.txt").write_text("see\nsaw\nsaw a")
+    semconc("compare", "bare", "new.jsonl", *lemmas, "--targets", "targets.txt")
+    assert set(scores()["word"]) == {"see", "saw a"}
+    words = " ".join(old).split()
+    assert scores().set_index("word").at["see", "freq_source"] == words.count("saw") + words.count(
+        "found"
+    )
+
+
+def test_exclude_finds_lemmas_that_came_in_docbins(semconc, corpora):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("attribute_ruler").add([[{"ORTH": "saw"}]], {"LEMMA": "see"})
+    nlp.to_disk("tagger")
+    for name in corpora:
+        semconc("docbin", name, "--pipeline", "tagger", "-o", name[:3])
+    Path("prompt.txt").write_text("Who saw it?")
+    semconc("compare", "old", "new", "--key", "lemma", "--exclude", "prompt.txt")
+    assert {"see", "took"} & set(scores()["word"]) == {"took"}
+
+
+def test_text_beside_a_store_is_read_as_the_store_was(semconc, corpora, old):
+    path = write_jsonl("fr.jsonl", [text.replace("a ", "l'") for text in old])
+    semconc("reduce", path, "--lang", "fr", "-o", "store")
+    Path("targets.txt").write_text("old\nbank")
+    semconc("compare", "store", path, "--targets", "targets.txt")
+    assert set(scores()["word"]) == {"old", "bank"} and scores()["change_score"].abs().max() < 1e-4
+
+
+def test_cells_are_never_formulas(semconc, corpora, old, new):
+    extra = "".join(f"\n=cmd(x) @bank -x {i} ." for i in range(12))
+    files = [write_jsonl(f"{i}.jsonl", [*x, extra]) for i, x in enumerate((old, new))]
+    semconc("compare", *files, "--format", "tokenized")
+    assert {"'=cmd(x)", "'@bank", "'-x"} <= set(scores()["word"])
+    assert "\t'=cmd(x)\t'@bank\t'-x" in semconc("examples", "output", "@bank").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["old.jsonl", "missing.txt"], "no file or folder missing.txt"),
+        (["old.jsonl", "empty.txt"], "empty.txt holds no words"),
+        (["old.jsonl", "nothing"], "nothing holds no corpus file"),
+        (["old.jsonl"], "Give two corpora"),
+        (["old.jsonl", "--by", "id", "--source", "x", "--target", "y"], "Choose from: old.jsonl:1"),
+        (["--min-count", 999], "No word has 999 or more uses in both corpora. The nearest"),
+        (["--min-count", "few"], "--min-count cannot be 'few'"),
+        (["--model", "./nowhere"], "no model folder ./nowhere"),
+        (["--model", "nothing"], "lacks config.json"),
+        (["--layer", 5], "no layer 5. Give --layer a number"),
+        (["--layer", "top"], "--layer cannot be 'top'"),
+        (["--key", "lemma"], "--pipeline en_core_web_sm"),
+        (["--pipeline", "absent"], "spacy download absent"),
+        (["--lang", "klingon"], "--lang klingon"),
+        (["--unit", "writer"], "no value for the field 'writer'"),
+        (["--targets", "empty.txt"], "empty.txt is empty"),
+        (["--exclude", "missing.txt"], "Cannot read missing.txt"),
+        (["--config", "empty.txt"], "no [semconc] section"),
+        (["--device", "cuda:99"], "no device 'cuda:99'"),
+        (["-o", "empty.txt"], "Cannot write in empty.txt"),
+    ],
+)
+def test_bad_input_stops_before_encoding(semconc, corpora, monkeypatch, arguments, message):
+    monkeypatch.setattr(reducer, "encode_chunk", None)
+    Path("nothing").mkdir()
+    Path("output").mkdir()
+    Path("output/notes.txt").write_text("earlier")
+    Path("empty.txt").write_text(" \n")
+    before = snapshot(".")
+    inputs = [] if "old.jsonl" in arguments else corpora
+    assert message in semconc.fails("compare", *inputs, *arguments)
+    assert snapshot(".") == before
+
+
+def test_an_unknown_hub_model_is_one_message(semconc, corpora, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert "Cannot get the model 'no/such'" in semconc.fails(
+        "compare", *corpora, "--model", "no/such"
+    )
+
+
+def ctrl_c():
+    raise KeyboardInterrupt  # Not by SIGINT, which background jobs ignore.
+
+
+@pytest.mark.parametrize("stop", [ctrl_c, lambda: signal.raise_signal(signal.SIGTERM)])
+def test_an_interrupted_run_keeps_earlier_output(semconc, corpora, monkeypatch, stop):
+    semconc("compare", *corpora)
+    before = snapshot("output")
+
+    monkeypatch.setattr(reducer, "finish", lambda *_: stop())
+    semconc("compare", *reversed(corpora), status=130)
+    shutil.rmtree("output/.semconc-work")
+    assert snapshot("output") == before
+
+
+def test_stores_refuse_what_would_be_wrong(semconc, corpora, toy):
+    semconc("reduce", "old.jsonl", "-o", "a")
+    semconc("reduce", "new.jsonl", "-o", "b", "--layer", 2)
+    semconc("compare", *corpora)
+    assert "layer (4 against 2)" in semconc.fails("compare", "a", "b")
+    assert "layer (4 against 2)" in semconc.fails("merge", "a", "b", "-o", "c")
+    assert "share 8 documents" in semconc.fails("merge", "a", "a", "-o", "c")
+    assert "layer (4 against 3)" in semconc.fails("compare", "a", "new.jsonl", "--layer", 3)
+    assert "key (lower against text)" in semconc.fails("compare", "a", "a", "--key", "text")
+    assert "revision" in semconc.fails("compare", "a", "a", "--model", toy(seed=1))
+    assert "under 11" in semconc.fails("compare", "a", "output/target.semconc", "--min-count", 5)
+    assert "results of `compare`" in semconc.fails("timeline", "a")
+    Path("phrase.txt").write_text("saw a")
+    assert "holds no phrases" in semconc.fails("compare", "a", "a", "--targets", "phrase.txt")
+    assert "not a store" in semconc.fails("reduce", "old.jsonl", "-o", "output")
+    assert "other files" in semconc.fails("docbin", "old.jsonl", "-o", "output")
+
+
+def test_examples_follow_a_moved_model(semconc, corpora, toy):
+    semconc("compare", *corpora, "--model", shutil.copytree(toy(), "model"))
+    expected = semconc("examples", "output", "bank").out
+    shutil.move("model", "moved")
+    assert "no model folder" in semconc.fails("examples", "output", "bank")
+    assert semconc("examples", "output", "bank", "--model", "moved").out == expected
+    assert "holds no results" in semconc.fails("examples", "moved", "bank")
