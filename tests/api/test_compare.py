@@ -10,7 +10,7 @@ import spacy
 from support import ROOT, make_documents, pipeline, read_tsv, same_scores, snapshot, write_jsonl
 
 import spacy_semconc
-from spacy_semconc.build import chunks as reducer
+from spacy_semconc.build import chunks
 from spacy_semconc.settings import DEFAULTS, make_settings
 
 CONFIGS = ROOT / "configs"
@@ -258,7 +258,7 @@ def test_cells_are_never_formulas(semconc, corpora, old, new):
     ],
 )
 def test_bad_input_stops_before_encoding(semconc, corpora, monkeypatch, arguments, message):
-    monkeypatch.setattr(reducer, "encode_chunk", None)
+    monkeypatch.setattr(chunks, "encode_chunk", None)
     Path("nothing").mkdir()
     Path("output").mkdir()
     Path("output/notes.txt").write_text("earlier")
@@ -285,7 +285,7 @@ def test_an_interrupted_run_keeps_earlier_output(semconc, corpora, monkeypatch, 
     semconc("compare", *corpora)
     before = snapshot("output")
 
-    monkeypatch.setattr(reducer, "finish", lambda *_: stop())
+    monkeypatch.setattr(chunks, "count_documents", lambda *_: stop())
     semconc("compare", *reversed(corpora), status=130)
     shutil.rmtree("output/.semconc-work")
     assert snapshot("output") == before

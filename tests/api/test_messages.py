@@ -24,7 +24,7 @@ from support import (
 import spacy_semconc
 from spacy_semconc import SemconcError, SemconcWarning
 from spacy_semconc.api import output
-from spacy_semconc.build import chunks as reducer
+from spacy_semconc.build import chunks
 
 
 class Started(Exception):
@@ -127,10 +127,11 @@ def test_the_command_line_warns_once_and_goes_on(semconc, here, tmp_path):
 @pytest.mark.parametrize(
     ("command", "arguments", "given", "message"),
     [
-        ("compare", (["a.jsonl", "b.jsonl"],), {}, "a path as `first`, not list"),
-        ("compare", ("a.jsonl", ("A text.", "Another.")), {}, "aggregator"),
+        ("compare", (["a.jsonl", "b.jsonl"], "a.jsonl"), {}, "names of files, such as a.jsonl"),
+        ("compare", ("a.jsonl", ("A text.", None)), {}, "Item 2 of the corpus is a NoneType"),
+        ("compare", ("a.jsonl", {"text": "A text."}), {}, "a path as `second`, not dict"),
         ("compare", FILES, {"config": {"seed": 1}}, "a path as `config`"),
-        ("timeline", (iter(FILES),), {"by": "year"}, "a path as `corpus`"),
+        ("timeline", (iter(FILES),), {"by": "year"}, "names of files"),
         ("timeline", ("a.jsonl",), {"by": ["year"]}, "one value as `by`"),
         ("timeline", ("a.jsonl",), {"by": "year", "bin": "ten"}, "whole number as `bin`"),
         ("reduce", ("a.jsonl", None), {}, "a path as `output`"),
@@ -177,13 +178,13 @@ def fail(error):
     ],
 )
 def test_a_lack_of_memory_is_said(semconc, corpora, monkeypatch, allocate):
-    monkeypatch.setattr(reducer, "encode_chunk", lambda *_, **__: allocate())
+    monkeypatch.setattr(chunks, "encode_chunk", lambda *_, **__: allocate())
     message = semconc.fails("compare", *corpora)
     assert "of memory" in message and "a smaller --model" in message
 
 
 def test_a_bug_keeps_its_traceback(semconc, corpora, monkeypatch):
-    monkeypatch.setattr(reducer, "encode_chunk", lambda *_, **__: torch.ones(2) @ torch.ones(3))
+    monkeypatch.setattr(chunks, "encode_chunk", lambda *_, **__: torch.ones(2) @ torch.ones(3))
     with pytest.raises(RuntimeError, match="size"):
         semconc("compare", *corpora)
 

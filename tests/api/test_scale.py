@@ -30,10 +30,7 @@ from support import (
 )
 
 import spacy_semconc
-from spacy_semconc.build import accumulator as runs
-from spacy_semconc.build import chunks as reducer
-from spacy_semconc.build import pools
-from spacy_semconc.build import reading as spooling
+from spacy_semconc.build import accumulator, chunks, pools, reading
 from spacy_semconc.build.cluster import open_cluster
 from spacy_semconc.corpus.readers import Reader
 from spacy_semconc.encoder.encoder import Encoder
@@ -61,9 +58,9 @@ def expected(corpus, options):
 @pytest.fixture(scope="module", autouse=True)
 def small_steps(expected):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reducer, "CHUNK", 250)
-        patch.setattr(runs, "_FAN_IN", 3)
-        patch.setattr(spooling, "_BATCH_WORDS", 400)
+        patch.setattr(chunks, "CHUNK", 250)
+        patch.setattr(accumulator, "_FAN_IN", 3)
+        patch.setattr(reading, "_BATCH_WORDS", 400)
         yield
 
 
@@ -188,7 +185,7 @@ def test_runs_killed_at_random_moments_go_on(corpus, options, expected):
 def test_a_full_disk_loses_no_chunk_and_changed_input_is_noticed(
     semconc, corpus, expected, monkeypatch
 ):
-    encoded, room, add = [], [12], runs.Runs.add
+    encoded, room, add = [], [12], runs.Accumulator.add
 
     def filling(self, summed, *more):
         if len(encoded) == room[0]:
@@ -196,12 +193,12 @@ def test_a_full_disk_loses_no_chunk_and_changed_input_is_noticed(
         encoded.append(summed.counts["uses"])
         add(self, summed, *more)
 
-    monkeypatch.setattr(runs.Runs, "add", filling)
+    monkeypatch.setattr(accumulator.Accumulator, "add", filling)
     assert "disk is full" in semconc.fails(*arguments(corpus))
     shutil.copytree("output", "copy")
     room[0] = -1
     with monkeypatch.context() as patch:
-        patch.setattr(spooling, "prepare", None)
+        patch.setattr(reading, "prepare", None)
         assert "Going on" in semconc(*arguments(corpus)).err
     same(read_tsv("output/scores.tsv"), expected)
     assert sum(encoded) == sum(x["uses"] for x in expected.attrs["run"]["corpora"].values())
@@ -241,7 +238,7 @@ def test_local_workers(semconc, corpus, expected):
 def test_a_lost_worker_counts_once(semconc, corpus, expected, monkeypatch):
     shape = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "silence_logs": 50}
     with distributed.LocalCluster(dashboard_address="127.0.0.1:0", **shape) as cluster:
-        victim, add, killed = cluster.workers[0].pid, runs.Runs.add, threading.Event()
+        victim, add, killed = cluster.workers[0].pid, runs.Accumulator.add, threading.Event()
 
         def killing(self, *more):
             add(self, *more)
@@ -249,7 +246,7 @@ def test_a_lost_worker_counts_once(semconc, corpus, expected, monkeypatch):
                 psutil.Process(victim).kill()
                 killed.set()
 
-        monkeypatch.setattr(runs.Runs, "add", killing)
+        monkeypatch.setattr(accumulator.Accumulator, "add", killing)
         semconc(*arguments(corpus), "--scheduler", cluster.scheduler_address)
     assert killed.is_set()
     same(read_tsv("output/scores.tsv"), expected)

@@ -20,7 +20,8 @@ from support import (
 
 import spacy_semconc
 from spacy_semconc.analyses.grammaticalization import word2vec
-from spacy_semconc.methods.grammaticalization import analyses, inventory
+from spacy_semconc.methods.grammaticalization import agreement as analyses
+from spacy_semconc.methods.grammaticalization import inventory
 
 TEXTS = deverbal_documents()
 SMALL = {"min_tokens": 0, "repeatable": True, "keep_repeats": True}

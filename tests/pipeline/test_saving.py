@@ -55,6 +55,7 @@ def test_text_stays_behind_unless_asked_for(options, old, new, tmp_path):
     loaded = by_disk(filled(options, old, new)[0], tmp_path)
     kept = {path.name for path in (tmp_path / "semconc_aggregator").rglob("*.*")}
     statistics = {"words.parquet", "cells.parquet", "sums.npy", "store.json", "scores.msgpack"}
+    statistics |= {"uses.parquet", "uses.npy"}
     assert kept == statistics | {"documents.npy", "sentences.npy", "templates.npy", "units.npy"}
     with pytest.raises(SemconcError, match="save_text"):
         loaded.get_pipe("semconc_aggregator").examples("bank", "old")

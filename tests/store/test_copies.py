@@ -236,7 +236,15 @@ def test_a_store_without_text_has_no_signatures(tmp_path, dirty):
     aggregator.add(nlp.pipe(dirty), "c", vectors=False)
     aggregator.to_disk(tmp_path)
     names = {path.stem for path in (tmp_path / "state/store/0").iterdir()}
-    assert names == {"words", "cells", "sums", "documents", "sentences", "units", "templates"}
+    assert names - {"uses"} == {
+        "words",
+        "cells",
+        "sums",
+        "documents",
+        "sentences",
+        "units",
+        "templates",
+    }
 
 
 def test_copies_count_in_each_period_and_stop_a_merge(corpora, options, clean, dirty):

@@ -12,7 +12,7 @@ from ...corpus.readers import Reader
 from ...corpus.wordlists import read_lines
 from ...encoder.encoder import SentenceEncoder
 from ...errors import SemconcError, logger, some
-from ...methods.grammaticalization.analyses import agreement, disagreements
+from ...methods.grammaticalization.agreement import agreement, disagreements
 from ...methods.grammaticalization.inventory import CANDIDATES, PREPOSITIONS
 from ...methods.grammaticalization.measures import FEWEST_POLE_WORDS, Poles, degrees, over_seeds
 from ...progress import Timings, progress_bar

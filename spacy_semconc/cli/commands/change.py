@@ -2,13 +2,7 @@
 
 from typing import Any
 
-from ..options import (
-    CORPUS,
-    add_analysis,
-    add_command,
-    add_groups,
-    add_sides,
-)
+from ..options import CORPUS, add_analysis, add_command, add_groups, add_sides
 
 
 def add_to(commands: Any) -> None:

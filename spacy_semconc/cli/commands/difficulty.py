@@ -4,12 +4,7 @@ from typing import Any
 
 from ...settings.common import READING
 from ...settings.difficulty import DIFFICULTY, RESPONSES
-from ..options import (
-    CORPUS,
-    add_analysis,
-    add_command,
-    add_settings,
-)
+from ..options import CORPUS, add_analysis, add_command, add_settings
 
 
 def add_to(commands: Any) -> None:

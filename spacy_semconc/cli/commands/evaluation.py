@@ -3,12 +3,7 @@
 from typing import Any
 
 from ...settings.common import ENCODING
-from ..options import (
-    add_command,
-    add_presets,
-    add_settings,
-    add_sides,
-)
+from ..options import add_command, add_presets, add_settings, add_sides
 
 
 def add_to(commands: Any) -> None:

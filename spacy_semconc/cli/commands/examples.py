@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from ..options import (
-    add_command,
-    add_settings,
-)
+from ..options import add_command, add_settings
 
 
 def add_to(commands: Any) -> None:

@@ -3,12 +3,7 @@
 from typing import Any
 
 from ...settings.grammaticalization import GRAMMATICALIZATION
-from ..options import (
-    CORPUS,
-    add_analysis,
-    add_command,
-    add_groups,
-)
+from ..options import CORPUS, add_analysis, add_command, add_groups
 
 
 def add_to(commands: Any) -> None:

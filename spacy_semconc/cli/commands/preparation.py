@@ -4,14 +4,7 @@ from typing import Any
 
 from ...settings.common import READING
 from ...tuning.recipe import Recipe
-from ..options import (
-    CORPUS,
-    add_analysis,
-    add_command,
-    add_groups,
-    add_presets,
-    add_settings,
-)
+from ..options import CORPUS, add_analysis, add_command, add_groups, add_presets, add_settings
 
 
 def add_to(commands: Any) -> None:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from support import make_documents, same_scores, write_jsonl
 
 import spacy_semconc
-from spacy_semconc.build import encoding as summing
+from spacy_semconc.build import encoding
 from spacy_semconc.encoder import network
 from spacy_semconc.encoder.on_device import combine, fetch
 from spacy_semconc.store.store import Store
@@ -30,18 +30,20 @@ def test_combining_is_a_matrix_product(count, length, seed):
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
-def test_sums_on_the_device(corpora, options, monkeypatch, device):
+@pytest.mark.parametrize("adapter", ["none", "english"])
+def test_sums_on_the_device(corpora, options, toy_defaults, monkeypatch, device, adapter):
+    options = options | {"adapter": adapter}
     odd = ["A 🦉 bank .\n" + "the river and a bank " * 40, "\x07 \x07"]
     write_jsonl("old.jsonl", [*make_documents(seed=1), *odd])
     expected = spacy_semconc.compare(*corpora, "memory", **options)
-    places, add_rows = set(), summing.add_rows
+    places = set()
 
-    def watched(into, rows, *more):
+    def watched(weights, rows):
         places.add(rows.device.type)
-        return add_rows(into, rows, *more)
+        return combine(weights, rows)
 
     monkeypatch.setattr(network, "sums_on", lambda device: True)
-    monkeypatch.setattr(summing, "add_rows", watched)
+    monkeypatch.setattr(encoding, "combine", watched)
     found = spacy_semconc.compare(*corpora, "device", **options | {"device": device})
     assert places == {device}
     same_scores(found, expected, 1e-3)
@@ -49,12 +51,12 @@ def test_sums_on_the_device(corpora, options, monkeypatch, device):
         Store.open(Path(name, "source.semconc")).corpora["source"] for name in ("memory", "device")
     )
     assert first.info.counts == second.info.counts and first.info.counts["unknown_tokens"]
-    np.testing.assert_allclose(*(x.samples[0][1].vectors() for x in (first, second)), atol=1)
+    np.testing.assert_allclose(*(x.kept(["bank"])[0].vectors for x in (first, second)), atol=0.01)
     examples = (spacy_semconc.examples(name, "bank") for name in ("memory", "device"))
     np.testing.assert_allclose(*(x["score"] for x in examples), atol=1e-3)
 
 
-@pytest.mark.parametrize("module", [network, summing])
+@pytest.mark.parametrize("module", [network, encoding])
 def test_vectors_that_outgrow_the_device_are_summed_in_memory(
     corpora, options, monkeypatch, module
 ):
