@@ -10,6 +10,7 @@ from typing import Unpack
 from ..corpus.fields import Condition, ends_of
 from ..corpus.groups import Grouping, grouping, in_order
 from ..corpus.memory import Input, Texts, as_corpus
+from ..corpus.tables import field_name
 from ..encoder.encoder import Encoder
 from ..errors import SemconcError, logger, some
 from ..settings import DEFAULTS, Settings, make_settings
@@ -26,11 +27,19 @@ MAX_SHARDS = 100_000
 _NOT_SETTINGS = {"targets", "lang", "vectors"}
 
 
+def _opened(path: Input) -> Store:
+    return Store.open(Path(str(path)).expanduser())
+
+
+def _is_its_field(name: str, store: Store) -> bool:
+    return field_name(name) in ("period", field_name(store.by or ""))
+
+
 def grouping_of(corpus: Input, by: str | None, bin: int | None) -> Grouping | None:
     """A store has its groups already, and `binned` joins them."""
     if not is_store(corpus):
         return grouping(by, bin)
-    if by is not None and bin is None:
+    if by is not None and not _is_its_field(by, _opened(corpus)):
         raise SemconcError(f"The store {corpus} has its groups already: drop --by.")
     return None
 
@@ -46,10 +55,8 @@ def binned(run: Run, store: Store, path: Input, bin: int | None) -> Store:
     return rebin(store, Grouping("period", bin), run.folder.with_name("bins"))
 
 
-def _periods(store: Store, path: Input, conditions: Sequence[str]) -> Store:
-    """Those that --where period=... chooses."""
-    chosen = [Condition.parse(text) for text in conditions]
-    names = [x for x in store.corpora if all(test({"period": x}) for test in chosen)]
+def _periods(store: Store, path: Input, chosen: Sequence[Condition]) -> Store:
+    names = [x for x in store.corpora if all(test({test.field: x}) for test in chosen)]
     if not names:
         raise SemconcError(
             f"--where leaves no period of the store {path}. It has: {some(store.corpora, 12)}."
@@ -64,16 +71,16 @@ def open_store(path: Input, settings: Settings, periods: bool = False) -> Store 
     """
     if not is_store(path):
         return None
-    store, asked = Store.open(Path(str(path)).expanduser()), settings.model_fields_set
+    store, asked = _opened(path), settings.model_fields_set
     if settings.where:
-        fields = {Condition.parse(text).field.casefold() for text in settings.where}
-        if not periods or fields != {"period"}:
+        conditions = [Condition.parse(text) for text in settings.where]
+        if not (periods and all(_is_its_field(x.field, store) for x in conditions)):
             raise SemconcError(
                 f"--where cannot choose among the documents of the store {path}, which are summed "
                 "already. Give it to `semconc reduce`. To choose periods, give `timeline` a range "
                 "such as --where period=1850-1950, or `compare` --source and --target."
             )
-        store = _periods(store, path, settings.where)
+        store = _periods(store, path, conditions)
     spec = store.spec
     wanted = settings.model_dump(include=asked & set(StoreSpec.model_fields) - _NOT_SETTINGS)
     given = settings.model_dump(include=asked & set(ENCODER))

@@ -84,6 +84,7 @@ class Builder:
         self.spools: dict[str, Spool] = {}
         # Set to match a store of all words: --targets then only chooses among the scores.
         self.whole_vocabulary = False
+        self.by: str | None = None
         self.bin: int | None = None
         self.timings = Timings()
         self.notes = new_notes()
@@ -158,7 +159,7 @@ class Builder:
     def read_groups(self, source: Source, grouping: Grouping) -> None:
         """A corpus for each value of a field, in the values' order."""
         self.read(source, grouping)
-        self.bin = grouping.bin or 1
+        self.by, self.bin = grouping.field, grouping.bin or 1
         if not self.spools:
             raise SemconcError(f"The corpus {source.name} holds no documents. Check its path.")
         self.spools = {name: self.spools[name] for name in in_order(self.spools)}
@@ -209,7 +210,7 @@ class Builder:
             )
         corpora = dict(zip(self.spools, built, strict=True))
         if shard[1] == 1:
-            return Store(self.spec, corpora, bin=self.bin)
+            return Store(self.spec, corpora, bin=self.bin, by=self.by)
         logger.info("This is shard %d of %d.", *shard)
         shards = Shards(numbers=[shard[0]], count=shard[1], run=run)
-        return Store(self.spec, corpora, shards, self.bin)
+        return Store(self.spec, corpora, shards, self.bin, self.by)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -110,7 +111,7 @@ def merge_stores(stores: Mapping[str, Store], scratch: Path) -> Store:
     for number, name in enumerate(names):
         parts, folder = list(held[name].values()), scratch / str(number)
         corpora[name] = merge_corpora(parts, folder, name) if parts[1:] else parts[0].copy(folder)
-    return Store(first.spec, corpora, bin=next(iter(bins), None))
+    return Store(first.spec, corpora, bin=next(iter(bins), None), by=first.by)
 
 
 def _joined_shards(stores: Mapping[str, Store], partial: bool) -> Shards:
@@ -168,7 +169,9 @@ def merge_shards(stores: Mapping[str, Store], scratch: Path, partial: bool = Fal
         name: _merge_shard_corpora([x.corpora[name] for x in ordered], scratch / str(i), complete)
         for i, name in enumerate(ordered[0].corpora)
     }
-    return Store(ordered[0].spec, corpora, None if complete else shards, ordered[0].bin)
+    return Store(
+        ordered[0].spec, corpora, None if complete else shards, ordered[0].bin, ordered[0].by
+    )
 
 
 def rebin(store: Store, groups: Grouping, scratch: Path) -> Store:
@@ -185,4 +188,4 @@ def rebin(store: Store, groups: Grouping, scratch: Path) -> Store:
         name: merge_corpora(bins[name], scratch / str(number), name, periods=True)
         for number, name in enumerate(in_order(bins))
     }
-    return Store(store.spec, corpora, bin=groups.bin)
+    return replace(store, corpora=corpora, bin=groups.bin)

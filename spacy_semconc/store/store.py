@@ -37,6 +37,7 @@ class _Manifest(BaseModel):
     spec: StoreSpec
     corpora: dict[str, CorpusInfo]
     shards: Shards | None = None
+    by: str | None = None
     bin: int | None = None
     sizes: dict[str, int]
     checksums: dict[str, str] = {}
@@ -53,6 +54,8 @@ class Store:
     shards: Shards | None = None
     # How many values of a field each corpus spans, if that is known. Its name gives just the first.
     bin: int | None = None
+    # That field, if it is known.
+    by: str | None = None
 
     @classmethod
     def open(cls, folder: Path, shards: bool = False) -> "Store":
@@ -85,7 +88,7 @@ class Store:
         check_files(folder, {name: manifest.checksums.get(name) for name in manifest.sizes})
         infos = enumerate(manifest.corpora.items())
         corpora = {name: Corpus(folder / str(i), x) for i, (name, x) in infos}
-        return cls(manifest.spec, corpora, manifest.shards, manifest.bin)
+        return cls(manifest.spec, corpora, manifest.shards, manifest.bin, manifest.by)
 
     def write(self, folder: Path, *, text: bool = True, scratch: bool = False) -> "Store":
         """Write into a new folder. The manifest comes last, so half a store does not open.
@@ -103,6 +106,7 @@ class Store:
             spec=self.spec,
             corpora={name: corpus.info for name, corpus in corpora.items()},
             shards=self.shards,
+            by=self.by,
             bin=self.bin,
             sizes={name: (folder / name).stat().st_size for name in names},
             checksums=dict(zip(names, on_all_cores(checksum, zip(files)), strict=True)),

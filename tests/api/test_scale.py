@@ -185,7 +185,7 @@ def test_runs_killed_at_random_moments_go_on(corpus, options, expected):
 def test_a_full_disk_loses_no_chunk_and_changed_input_is_noticed(
     semconc, corpus, expected, monkeypatch
 ):
-    encoded, room, add = [], [12], runs.Accumulator.add
+    encoded, room, add = [], [12], accumulator.Accumulator.add
 
     def filling(self, summed, *more):
         if len(encoded) == room[0]:
@@ -238,7 +238,7 @@ def test_local_workers(semconc, corpus, expected):
 def test_a_lost_worker_counts_once(semconc, corpus, expected, monkeypatch):
     shape = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "silence_logs": 50}
     with distributed.LocalCluster(dashboard_address="127.0.0.1:0", **shape) as cluster:
-        victim, add, killed = cluster.workers[0].pid, runs.Accumulator.add, threading.Event()
+        victim, add, killed = cluster.workers[0].pid, accumulator.Accumulator.add, threading.Event()
 
         def killing(self, *more):
             add(self, *more)

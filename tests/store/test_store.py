@@ -147,6 +147,18 @@ def test_the_kept_uses_are_a_uniform_sample(tmp_path, monkeypatch):
     assert sum(n * (n - 1) / 2 for n in together) == pytest.approx(1500 * 6 / 36, rel=0.2)
 
 
+def test_a_part_without_kept_uses_turns_all_into_sums(tmp_path, monkeypatch):
+    """As one of format 2 does. What is left would be no fair sample."""
+    found = documents(9)
+    whole, new = (reduce(x, tmp_path / str(len(x)), spec=TUNED) for x in (found, found[:5]))
+    monkeypatch.setattr(chunks, "KEPT_USES", 0)
+    old = reduce(found[5:], tmp_path / "old", spec=TUNED)
+    merged = merge_corpora([old, new], tmp_path / "both", "both")
+    assert not merged.keeps_uses and not len(merged.kept(["a"])[0])
+    for ours, theirs in zip(*(x.cells(whole.words.index) for x in (merged, whole)), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
 def test_without_text_a_use_has_only_its_documents_hash(tmp_path):
     corpus = reduce(documents(8), tmp_path / "c", spec=TUNED)
     [bare] = Store(TUNED, {"c": corpus}).write(tmp_path / "bare", text=False).corpora.values()

@@ -1,12 +1,16 @@
 """What a release saved must open in every later one. Add a folder for each format version."""
 
+import re
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import spacy
 from support import read_tsv, same_scores
 
 import spacy_semconc
+from spacy_semconc import SemconcError
 from spacy_semconc.analyses.difficulty.model import Model
 from spacy_semconc.store.store import FORMAT_VERSION, Store
 
@@ -42,3 +46,25 @@ def test_a_fitted_model_of_version_1_opens():
         12,
         (4, 2),
     )
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_sums_that_were_zeroed_are_refused_without_a_checksum(version, tmp_path):
+    store = shutil.copytree(
+        Path(__file__).parent / f"version_{version}/state/store", tmp_path / "s"
+    )
+    path = store / "1/sums.npy"
+    path.write_bytes(path.read_bytes()[:-300] + bytes(100) + path.read_bytes()[-200:])
+    with pytest.raises(SemconcError, match=f"^{re.escape(str(path))} is damaged"):
+        spacy_semconc.compare(store, None, tmp_path / "out", source="old", target="new")
+
+
+def test_a_store_of_version_3_gives_its_uses_back():
+    store = Store.open(Path(__file__).parent / "version_3/state/store")
+    for corpus in store.corpora.values():
+        [common, rare] = corpus.kept(["a", "river"])
+        assert (len(common), len(rare)) == (corpus.info.cap, corpus.words.at["river", "freq"])
+        assert {x.concordance()[1] for x in corpus.texts[0].uses_at(rare.addresses)} == {"river"}
+        [n], [sums] = corpus.cells(["river"])
+        assert n.sum() == len(rare) and np.allclose(sums.sum(0), rare.vectors.sum(0), atol=1e-5)
+        assert corpus.cells(["a"])[0].sum() == corpus.words.at["a", "freq"] > len(common)

@@ -1,0 +1,79 @@
+"""The functions as Python callers see them, and stores as their input."""
+
+import inspect
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import spacy
+from support import make_documents, same_scores, write_jsonl
+
+import spacy_semconc
+from spacy_semconc import SemconcError, Settings
+from spacy_semconc.build import chunks
+from spacy_semconc.cli.arguments import make_parser
+from spacy_semconc.encoder.encoder import Encoder
+
+[COMMANDS] = [x.choices for x in make_parser("semconc")._actions if x.dest == "command"]
+
+
+def parameters(command):
+    return inspect.signature(getattr(spacy_semconc, command)).parameters
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_function_shows_each_option_of_its_command(command):
+    options = {action.dest for action in COMMANDS[command]._actions} - {"help", "quiet"}
+    assert options <= set(parameters(command))
+    assert all(x.kind is not x.VAR_KEYWORD for x in parameters(command).values())
+
+
+def test_every_setting_is_some_functions_option():
+    assert set(Settings.model_fields) <= {x for name in COMMANDS for x in parameters(name)}
+    assert parameters("compare")["min_count"].default == Settings().min_count
+
+
+def test_texts_and_docs_score_as_their_files_do(corpora, options, old, new):
+    expected, nlp = spacy_semconc.compare(*corpora, "files", **options), spacy.blank("en")
+    for first, second in [(old, pd.Series(new)), (nlp.pipe(old), corpora[1])]:
+        found = spacy_semconc.compare(first, second, "memory", **options)
+        same_scores(found, expected)
+    assert found.attrs["run"]["inputs"] == ["8 texts in memory", "new.jsonl"]
+    docs = list(nlp.pipe(old + new))
+    for number, doc in enumerate(docs):
+        doc.user_data["era"] = number // 8
+    same_scores(spacy_semconc.compare(docs, by="era", source=0, target=1, **options), expected)
+    with pytest.raises(SemconcError, match="0 texts in memory holds no words"):
+        spacy_semconc.compare([], new, **options)
+
+
+def test_wider_bins_and_ranges_come_from_a_timelines_store(tmp_path, monkeypatch, toy_defaults):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(chunks, "KEPT_USES", 40)
+    path = write_jsonl("c.jsonl", make_documents(5, 24, 12), year=range(1800, 1920, 5))
+    hardware = {"precision": "fp32", "device": "cpu"}
+    spacy_semconc.timeline(path, "decades", by="year", bin=10, min_count=8, **hardware)
+    wide = spacy_semconc.timeline(path, "wide", by="year", bin=40, **hardware)
+    part = spacy_semconc.timeline(
+        path, "part", by="year", bin=40, where="year=1840-1919", **hardware
+    )
+    monkeypatch.setattr(Encoder, "on_device", None)
+    store = Path("decades/periods.semconc")
+    for expected, given in [(wide, {}), (part, {"where": "year=1840-1919", "by": "year"})]:
+        found = spacy_semconc.timeline(store, "again", bin=40, **given)
+        first, second = (
+            x.set_index(["word", "period"]).sort_index().select_dtypes("number")
+            for x in (found, expected)
+        )
+        pd.testing.assert_frame_equal(first, second, atol=2e-3, rtol=2e-3)
+    pair = spacy_semconc.compare(store, None, "pair", bin=40, source=1800, target=1880)
+    ends = wide.pivot(index="word", columns="period", values="freq").loc[pair["word"]]
+    assert pair[["freq_source", "freq_target"]].values.tolist() == ends.values[:, ::2].tolist()
+    for given, message in [
+        ({"bin": 25}, "10 wide, so --bin must be a multiple"),
+        ({"by": "genre", "bin": 20}, "drop --by"),
+        ({"where": "genre=news"}, "--where period="),
+        ({"where": "period=2000-2010"}, "leaves no period"),
+    ]:
+        with pytest.raises(SemconcError, match=message):
+            spacy_semconc.timeline(store, "again", **given)
