@@ -1,0 +1,175 @@
+"""Labels for senses, from the text around their uses."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import count, pairwise
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..lists import coded, strings
+from ..methods import labels as marking
+from ..methods.labels import REACH, Tokens
+from ..store.corpus import Corpus
+from ..store.metadata import Places, documents_of, locate, on_one_line
+from ..store.text import Text
+
+LABEL_COLUMNS = ["label", "phrase", "pos", "sentence", "document", "date"]
+LABEL_USES = 64
+# The sentence shown is one of so many of the most central, cut to so many tokens a side.
+_CENTRAL, _SHOWN = 8, 24
+# How common a token is in the whole text is counted in so many files: 2 million tokens.
+_FILES_COUNTED = 32
+_USES_AT_ONCE = 50_000
+
+
+def _numbered(uses: pd.DataFrame) -> np.ndarray:
+    return uses.groupby(["word", "sense"], observed=True, sort=False).ngroup().to_numpy()
+
+
+def _ranks(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each row's rank in its group, from 0. Among equals, the earlier row comes first."""
+    order = np.lexsort([values, groups])
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def _roles(uses: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Which uses are their sense's sample, drawn evenly from the corpora, and which central."""
+    senses = _numbered(uses)
+    turns = uses.groupby([senses, "corpus"], observed=True, sort=False).cumcount().to_numpy()
+    closeness = uses["closeness"].to_numpy()
+    return _ranks(senses, turns) < LABEL_USES, _ranks(senses, -closeness) < _CENTRAL
+
+
+def to_label(uses: pd.DataFrame) -> pd.DataFrame:
+    """The rows that `label_senses` reads, for a caller who would rather not hold all."""
+    uses = uses[uses["sense"] >= 0]
+    fair, central = _roles(uses)
+    return uses[fair | central]
+
+
+class _Reader:
+    """Gives each token a number, as `Tokens` takes them."""
+
+    def __init__(self, texts: Sequence[Text]) -> None:
+        self.numbers: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        files = [(text, number) for text in texts for number in range(len(text))]
+        self.counts = np.zeros(1, np.int64)
+        for text, number in files[:: len(files) // _FILES_COUNTED + 1]:
+            distinct, codes = coded(text.table(number, ["words"])["words"])
+            numbers = self.number(distinct)
+            self.counts = np.pad(self.counts, (0, len(self.numbers) - len(self.counts)))
+            self.counts[numbers] += np.bincount(codes)
+
+    def number(self, tokens: pa.Array) -> np.ndarray:
+        found = tokens.dictionary_encode()
+        numbers = np.array([self.numbers[x] for x in strings(found.dictionary)], np.int32)
+        return numbers[found.indices.to_numpy()]
+
+    def windows(self, x: Places) -> np.ndarray:
+        """The tokens around each use. A use of several tokens counts as one."""
+        steps = np.arange(REACH)
+        at = np.hstack(
+            [x.start[:, None] - REACH + steps, x.end[:, None] - 1, x.end[:, None] + steps]
+        )
+        inside = (at >= x.first[:, None]) & (at < x.last[:, None])
+        at *= inside
+        needed = np.flatnonzero(np.bincount(at.ravel()))
+        numbers = np.zeros(len(x.tokens), np.int32)
+        numbers[needed] = self.number(x.tokens.take(needed))
+        windows = numbers[at]
+        [long] = np.nonzero(x.end - x.start > 1)
+        if len(long):
+            windows[long, REACH] = self.number(on_one_line(x.written(x.start[long], x.end[long])))
+        return (2 * windows + x.spaces[at]) * inside
+
+
+def _sentences(x: Places, rows: np.ndarray) -> pa.Array:
+    """With the use in brackets, and an ellipsis where a long one is cut."""
+    start, end = x.start[rows], x.end[rows]
+    first, last = np.maximum(x.first[rows], start - _SHOWN), np.minimum(x.last[rows], end + _SHOWN)
+    parts = [
+        pc.if_else(first > x.first[rows], "… ", ""),
+        x.written(first, start),
+        "[",
+        on_one_line(x.written(start, end)),
+        pc.if_else(x.spaces[end - 1], "] ", "]"),
+        x.written(end, last),
+        pc.if_else(last < x.last[rows], " …", ""),
+    ]
+    return on_one_line(pc.binary_join_element_wise(*parts, ""))
+
+
+def _marks(
+    senses: np.ndarray, windows: np.ndarray, words: np.ndarray, tokens: Tokens
+) -> tuple[list[str], list[str]]:
+    """Labels and fixed phrases, for some whole words at a time. `senses` is sorted."""
+    cuts = np.unique(np.searchsorted(words, words[senses[::_USES_AT_ONCE]]))[1:]
+    labels, phrases = [], []
+    for a, b in pairwise([0, *cuts, len(words)]):
+        rows = slice(*np.searchsorted(senses, [a, b]))
+        labels += marking.labels(senses[rows] - a, windows[rows], words[a:b] - words[a], tokens)
+        phrases += marking.fixed_phrases(senses[rows] - a, windows[rows], b - a, tokens)
+    return labels, phrases
+
+
+def label_senses(corpora: Mapping[str, Corpus], uses: pd.DataFrame) -> pd.DataFrame:
+    """`word sense` and `LABEL_COLUMNS` for each sense. What is unknown is empty.
+
+    `uses` has `word sense corpus text address closeness`, with a sense's uses in random order.
+    Each file of the text is read once, so give all words in one call.
+    """
+    uses = uses[uses["sense"] >= 0]
+    table = uses[["word", "sense"]].drop_duplicates().astype({"word": object})
+    table = table.assign(**dict.fromkeys(LABEL_COLUMNS, "")).reset_index(drop=True)
+    table = table.sort_values(["word", "sense"])
+    # Senses are numbered as they first come. Their rows in the table are in another order.
+    senses = np.argsort(table.index.to_numpy())[_numbered(uses)]
+    table = table.reset_index(drop=True)
+
+    texts = [text for corpus in corpora.values() for text in corpus.texts]
+    sizes = np.array([len(corpus.texts) for corpus in corpora.values()])
+    owners, numbers = pd.Index(list(corpora)).get_indexer(uses["corpus"]), uses["text"].to_numpy()
+    [rows] = np.nonzero((numbers >= 0) & (numbers < sizes[owners]))
+    if not len(rows):
+        return table
+    fair, central = _roles(uses.iloc[rows])
+    [read] = np.nonzero(fair | central)
+    read = read[np.argsort(senses[rows[read]], kind="stable")]
+    rows, fair, central = rows[read], fair[read], central[read]
+    senses, numbers = senses[rows], (np.cumsum(sizes) - sizes)[owners[rows]] + numbers[rows]
+
+    reader, shown = _Reader(texts), []
+    windows, tags = np.zeros((len(rows), 2 * REACH + 1), np.int32), np.zeros(len(rows), np.int32)
+    for x in locate(texts, numbers, uses["address"].to_numpy()[rows]):
+        windows[x.asked], tags[x.asked] = reader.windows(x), reader.number(x.pos)
+        [own] = np.nonzero(central[x.asked])
+        columns = x.asked[own], _sentences(x, own), (x.last - x.first)[own], x.documents[own]
+        shown.append(pa.table(columns, ["row", "sentence", "tokens", "document"]))
+    tokens = Tokens.of(list(reader.numbers), reader.counts)
+    words = pd.factorize(table["word"])[0]
+    table["label"], table["phrase"] = _marks(senses[fair], windows[fair], words, tokens)
+    tagged = fair & (tags > 0)
+    table["pos"] = tokens.written[marking.commonest(senses[tagged], tags[tagged], len(table))[0]]
+
+    best = pa.concat_tables(shown).sort_by("row")
+    own = best["row"].to_numpy()
+    merit = uses["closeness"].to_numpy()[rows[own]] - marking.readability(best["tokens"].to_numpy())
+    best = best.filter(_ranks(senses[own], -merit) == 0)
+    own = best["row"].to_numpy()
+    found = documents_of(texts, numbers[own], best["document"].to_numpy())
+    found["sentence"] = best["sentence"].to_numpy()
+    for name in ("sentence", "document", "date"):
+        table.loc[senses[own], name] = found[name].to_numpy()
+    # Where nothing marks a sense, a few words of its central use stand in.
+    own = own[table["label"].to_numpy()[senses[own]] == ""]
+    quoted = windows[own, REACH - 2 : REACH + 3].tolist()
+    table.loc[senses[own], "label"] = [f"“{tokens.text(x)}”" for x in quoted]
+    # Senses of one label would be read back as merged.
+    again = table.duplicated(["word", "label"]) & (table["label"] != "")
+    table.loc[again, "label"] += " (" + table.loc[again, "sense"].astype(str) + ")"
+    return table
