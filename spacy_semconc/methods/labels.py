@@ -150,7 +150,8 @@ def _scores(
     p = np.maximum(n - 1, 1e-9) / sizes[senses]
     chance = rate[marks // 3] * np.where(nearby, 2 * REACH, 1)
     lift = np.log(p / (chance + elsewhere))
-    sure = (lift > np.log(1.5)) & ((n - 1) * np.log(p / chance) > 4)
+    # The more uses, the more tokens recur by chance.
+    sure = (lift > np.log(1.5)) & ((n - 1) * np.log(p / chance) > np.log(20 * sizes[senses]))
     return np.where(sure, np.sqrt(p) * lift * np.where(nearby, 0.6, 1), 0)
 
 

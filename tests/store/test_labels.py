@@ -15,11 +15,12 @@ from spacy_semconc.methods.labels import commonest
 from spacy_semconc.store import text as stored
 from spacy_semconc.store.metadata import concordance
 
+WATERS = ["Lago", "Maro", "Rivo"]
 # For each sense of a made-up word: its tag, and the tokens before and after it.
 SENSES = {
     1: ("ADV", lambda rng: (["Da", "ki"], ["mo"])),
     2: ("NOUN", lambda rng: ([], [rng.choice(["solu", "solu", "solu", "vento", "vento"])])),
-    3: ("VERB", lambda rng: ([], [f"f{rng.randrange(900)}", f"f{rng.randrange(900)}", "Rivo"])),
+    3: ("VERB", lambda rng: ([], [",", "da", rng.choice(WATERS)])),
     4: ("ADJ", lambda rng: (["longa", "-"], [])),
     5: ("X", lambda rng: (["da"], [])),
 }
@@ -94,12 +95,12 @@ def test_lines_come_in_the_order_asked(planted):
 def test_labels_name_what_was_planted(planted):
     corpora, uses = planted
     table = label_senses(corpora, uses).set_index("sense")
-    assert table["label"].tolist()[:4] == [
+    assert table["label"][[1, 2, 4]].tolist() == [
         "da ki zub mo",
         "zub solu, zub vento",
-        "Rivo",
         "longa-zub",
     ]
+    assert sorted(table["label"][3].split(", ")) == WATERS
     # What stands before every other word makes no phrase.
     assert table["phrase"].tolist() == ["da ki zub mo", "", "", "longa-zub", ""]
     assert table["pos"].tolist() == [tag for tag, _ in SENSES.values()]
