@@ -1,0 +1,134 @@
+"""One word's senses in some corpora, from its kept uses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from ..lists import firsts_of, ranges
+from ..methods.senses import Inventory, fair_sample, induce, sense_change
+from ..methods.shares import Tally, difference, share_intervals
+from ..store.blocks import BLOCKS, FEW_UNITS
+from ..store.corpus import Corpus
+from ..store.vectors import Kept
+from .sense_edits import apply_edits, cluster_ids
+
+# In a corpus of very few documents, a stretch of this many tokens counts as one. A speech or an
+# essay is then a single witness, and a file that holds many of them is many.
+STRETCH_TOKENS = 10_000
+_CORPUS_BITS, _RUN = np.uint64(16), np.uint64(0xFF)
+
+
+def stretches_of(corpus: Corpus) -> int:
+    """The number of independent parts that each document is taken to have."""
+    units = len(corpus.hashes("units"))
+    if units >= FEW_UNITS or corpus.whole_units:
+        return 1
+    return min(max(corpus.info.counts["tokens"] // max(units, 1) // STRETCH_TOKENS, 1), BLOCKS)
+
+
+@dataclass(frozen=True)
+class WordSenses:
+    """Each dictionary has the columns of a table, in which corpora are numbers."""
+
+    inventory: Inventory
+    # One row for each sense, for each sense and corpus, and for each use.
+    senses: dict[str, Sequence]
+    shares: dict[str, np.ndarray]
+    uses: dict[str, np.ndarray]
+    scores: dict[str, float]
+
+
+def _scores(
+    tally: Tally, present: np.ndarray, clusters: np.ndarray, corpora: np.ndarray, keys: np.ndarray
+) -> dict[str, float]:
+    """The last three arguments are of the uses that were clustered."""
+    found = difference(tally)
+    before, after = tally.shares(found.before), tally.shares(found.after)
+    rows = (found.before | found.after)[corpora]
+    # With too few documents to deal out, the measure is of these texts alone.
+    units = keys if found.p == found.p else np.lexsort(clusters).argsort()
+    scores = {
+        "sense_change": sense_change(clusters[:, rows], units[rows], found.after[corpora[rows]]),
+        "sense_change_low": found.low,
+        "sense_p": found.p,
+        "sense_breadth": (entr(after).sum() - entr(before).sum()) / np.log(2),
+    }
+    if len(before) == 1:
+        return scores
+    sense = int(np.abs(after - before).argmax()) if found.sense is None else found.sense
+    return scores | {
+        "finding_sense": sense + 1,
+        "share_before": before[sense],
+        "share_after": after[sense],
+        "changed_after": present[found.span[0]],
+        "changed_by": present[found.span[1]],
+        "passing": not found.after[-1],
+    }
+
+
+def _shares(tally: Tally, present: np.ndarray) -> dict[str, np.ndarray]:
+    uses, (low, high) = tally.uses, share_intervals(tally)
+    columns = {"uses": uses, "share": uses / uses.sum(1)[:, None], "share_low": low}
+    senses, corpora = np.divmod(np.arange(uses.size), len(present))
+    return {"sense": senses + 1, "corpus": present[corpora]} | {
+        name: values.T.ravel() for name, values in (columns | {"share_high": high}).items()
+    }
+
+
+def word_senses(
+    word: str, kept: Sequence[Kept], stretches: np.ndarray, plain: bool, edits: pd.DataFrame | None
+) -> WordSenses:
+    """`kept` and `stretches` have an entry for each corpus. The word has a use in some."""
+    present = np.flatnonzero([len(x) for x in kept])
+    sizes = np.array([len(kept[i]) for i in present])
+    columns = zip(*(vars(kept[i]).values() for i in present), strict=True)
+    uses, corpora = Kept(*map(np.concatenate, columns)), np.repeat(np.arange(len(sizes)), sizes)
+    sample = ranges(firsts_of(sizes), fair_sample(sizes))
+    clustering = induce(uses.vectors[sample], plain)
+    inventory = clustering.inventory
+    if len(sample) < len(uses):
+        inventory = inventory.numbered(uses.vectors)
+    senses, hashes = inventory.assign(uses.vectors), uses.blocks & ~_RUN
+    clusters = cluster_ids(word, senses, hashes, len(inventory))
+    names = [""] * len(clusters)
+    if edits is not None:
+        merged, given = apply_edits(inventory, clusters, edits)
+        merged = merged.numbered(uses.vectors)
+        groups = [np.sort(inventory.senses[merged.senses == n + 1]) for n in range(len(merged))]
+        names = [given.get(clusters[group[0] - 1], "") for group in groups]
+        clusters = ["+".join(clusters[n - 1] for n in group) for group in groups]
+        inventory, senses = merged, merged.assign(uses.vectors)
+
+    parts = (uses.blocks & _RUN) * stretches[present][corpora] // np.uint64(BLOCKS)
+    documents, of_corpus = (hashes + parts) << _CORPUS_BITS, corpora.astype(np.uint64)
+    keys = of_corpus << (64 - _CORPUS_BITS) | documents >> _CORPUS_BITS
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    counts = np.bincount(numbers * len(names) + senses - 1, minlength=len(firsts) * len(names))
+    tally = Tally(counts.reshape(len(firsts), -1), corpora[firsts])
+    scores: dict[str, float] = {"senses": len(inventory)}
+    if len(present) > 1:
+        clustered = clustering.clusters, corpora[sample], (documents | of_corpus)[sample]
+        scores |= _scores(tally, present, *clustered)
+    seen = tally.uses > 0
+    return WordSenses(
+        inventory,
+        {
+            "sense": range(1, len(names) + 1),
+            "clusters": clusters,
+            "name": names,
+            "first_seen": present[seen.argmax(0)].tolist(),
+            "last_seen": present[::-1][seen[::-1].argmax(0)].tolist(),
+        },
+        _shares(tally, present),
+        {
+            "sense": senses.astype(np.int16),
+            "corpus": present[corpora].astype(np.int32),
+            "text": uses.texts,
+            "address": uses.addresses,
+            "closeness": inventory.closeness(uses.vectors),
+        },
+        scores,
+    )
