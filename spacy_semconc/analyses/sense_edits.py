@@ -115,7 +115,9 @@ def _edited(word: str, senses: list[_Sense]) -> Iterator[tuple[str, ...]]:
             )
         if named or len(group) > 1 or len(group[0].clusters) > 1:
             name = named[0].name if named else ""
-            yield from ((word, c, str(min(members)), name, x.place) for x in group for c in x.clusters)
+            yield from (
+                (word, c, str(min(members)), name, x.place) for x in group for c in x.clusters
+            )
 
 
 def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:

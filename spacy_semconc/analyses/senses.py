@@ -34,7 +34,7 @@ _BATCH = 16_000_000
 
 @dataclass(frozen=True)
 class Senses:
-    """`table` is senses.tsv, and `scores` has a row for each word. `edited` names a user's words."""
+    """`table` is senses.tsv, and `scores` has a row for each word. Edits changed `edited`."""
 
     table: pd.DataFrame
     scores: pd.DataFrame
@@ -48,7 +48,7 @@ class Senses:
         return self.table.iloc[order].reset_index(drop=True)
 
 
-def _stacked(words: Sequence[int], parts: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+def _stacked(words: np.ndarray, parts: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     sizes = [len(part["sense"]) for part in parts]
     return pd.DataFrame({"word": np.repeat(words, sizes).astype(np.int32)} | columns)
@@ -103,10 +103,14 @@ def _score_table(
     table = table.astype({"senses": int, "finding_sense": int})
     for name in ("changed_after", "changed_by"):
         table[name] = _named(table[name], names).astype(str)
-    labels = dict(zip(zip(senses["word"], senses["sense"], strict=True), senses["label"], strict=True))
+    labels = dict(
+        zip(zip(senses["word"], senses["sense"], strict=True), senses["label"], strict=True)
+    )
     shown = table[["finding_sense", "share_before", "share_after", "changed_by", "passing"]]
     table["finding"] = [
-        finding(sense, labels[word, sense], before, after, period if passing else "") if sense else ""
+        finding(sense, labels[word, sense], before, after, period if passing else "")
+        if sense
+        else ""
         for word, sense, before, after, period, passing in shown.itertuples()
     ]
     return table[SCORE_COLUMNS].set_index(words.rename("word"))
@@ -129,7 +133,11 @@ def find_senses(
             f"Senses need the vectors of single uses, which the store of {some(old)} is too old "
             "to have. Encode that corpus again from its text."
         )
-    index, names, stored = pd.Index(list(words), dtype=str).unique(), list(corpora), corpora.values()
+    index, names, stored = (
+        pd.Index(list(words), dtype=str).unique(),
+        list(corpora),
+        corpora.values(),
+    )
     edited = {}
     if edits is not None:
         edited = edits_by_word(edits, lambda word: any(word in x.words.index for x in stored))

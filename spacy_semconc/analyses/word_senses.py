@@ -83,8 +83,8 @@ def word_senses(
 ) -> WordSenses:
     """`kept` and `stretches` have an entry for each corpus. The word has a use in some."""
     present = np.flatnonzero([len(x) for x in kept])
-    sizes = np.array([len(kept[i]) for i in present])
-    columns = zip(*(vars(kept[i]).values() for i in present), strict=True)
+    sizes = np.array([len(x) for x in kept if len(x)])
+    columns = zip(*(vars(x).values() for x in kept if len(x)), strict=True)
     uses, corpora = Kept(*map(np.concatenate, columns)), np.repeat(np.arange(len(sizes)), sizes)
     sample = ranges(firsts_of(sizes), fair_sample(sizes))
     clustering = induce(uses.vectors[sample], plain)

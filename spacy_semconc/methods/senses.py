@@ -16,8 +16,8 @@ HEIGHT = 0.225
 HEIGHTS = np.linspace(0.05, 0.45, 9)
 # A plain model has no such scale. A word's distances are scaled to have this lower quartile.
 PLAIN_QUARTILE = 0.15
-# A cluster is a sense if it has this share of the uses, but 2 uses at least and 8 at most.
-LEAST_SHARE, LEAST_USES = 0.0125, (2, 8)
+# A cluster is a sense if it has this share of the uses and the fewest uses, or enough uses.
+LEAST_SHARE, FEWEST_USES, ENOUGH_USES = 0.0125, 2, 8
 _SHUFFLES = 16
 
 
@@ -98,7 +98,7 @@ def cut(tree: np.ndarray, heights: np.ndarray) -> np.ndarray:
 def inventory_of(vectors: np.ndarray, clusters: np.ndarray) -> Inventory:
     """The centres of the clusters that are large enough to be senses."""
     sizes = np.bincount(clusters)
-    large = np.flatnonzero(sizes >= sorted([LEAST_SHARE * len(clusters), *LEAST_USES])[1])
+    large = np.flatnonzero(sizes >= min(max(LEAST_SHARE * len(clusters), FEWEST_USES), ENOUGH_USES))
     members = clusters == large[:, None] if len(large) > 1 else np.ones((1, len(clusters)))
     centres = unit_vectors(members.astype(vectors.dtype) @ vectors)
     return Inventory(centres, np.arange(1, len(centres) + 1)).numbered(vectors)
