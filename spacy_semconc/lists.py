@@ -28,6 +28,12 @@ def firsts_of(sizes: np.ndarray) -> np.ndarray:
     return np.cumsum(sizes) - sizes
 
 
+def relisted(items: Lists | np.ndarray, sizes: np.ndarray) -> pa.Array:
+    """A flat array as lists of these sizes."""
+    whole = items.combine_chunks() if isinstance(items, pa.ChunkedArray) else items
+    return pa.ListArray.from_arrays(np.append(0, np.cumsum(sizes)).astype(np.int32), whole)
+
+
 def ranges(starts: np.ndarray | int, sizes: np.ndarray) -> np.ndarray:
     """`range(start, start + size)` for each pair, end to end."""
     return np.arange(sizes.sum()) + np.repeat(starts - firsts_of(sizes), sizes)

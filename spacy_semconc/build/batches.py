@@ -15,13 +15,14 @@ from ..corpus.fields import value_of
 from ..corpus.normal import normal_form
 from ..corpus.readers import Reader
 from ..corpus.records import Record
+from ..corpus.word_classes import narrowed
 from ..corpus.wordlists import Targets
 from ..store.blocks import digest
 from ..store.templates import numbered
 from ..store.text import to_table
 
 # Names what a batch holds, so that saved ones of another layout are not taken up.
-LAYOUT = 3
+LAYOUT = 4
 _NOT_ALPHANUMERIC = re.compile(r"[\s!-/:-@\[-`{-~\u2010-\u205e\u3001\u3002]+")
 
 
@@ -81,4 +82,7 @@ def prepare(
     if targets:
         for sentence in (s for document in documents for s in document.sentences):
             targets.select(sentence)
-    return to_batch(documents, reader.settings.unit)
+    batch = to_batch(documents, reader.settings.unit)
+    if reader.settings.pos:
+        batch["sentences"] = narrowed(batch["sentences"], reader.settings.pos)
+    return batch

@@ -47,10 +47,10 @@ def portable(record: Record) -> Record:
 def pipeline_identity(reader: Reader) -> object:
     """A pipeline that was trained again in place is another."""
     settings = reader.settings
-    folder = reader.nlp.path if settings.pipeline else None
+    folder = reader.nlp.path if reader.pipeline else None
     files = sorted(path for path in folder.rglob("*") if path.is_file()) if folder else []
     stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return __version__, version("spacy"), settings.lang, settings.pipeline, stamps
+    return __version__, version("spacy"), settings.lang, reader.pipeline, stamps
 
 
 class Spooler:
@@ -62,7 +62,7 @@ class Spooler:
         self.reader, self.targets, self.annotate = reader, targets, annotate
         self.folder, self.mapper = folder, mapper
         self.not_chosen = 0
-        chosen = reader.settings.model_dump(include={"format", "normalize", "key", "unit"})
+        chosen = reader.settings.model_dump(include={"format", "normalize", "key", "pos", "unit"})
         digest = targets and targets.digest
         self._recipe = pipeline_identity(reader), chosen, annotate, digest, LAYOUT
 

@@ -34,6 +34,8 @@ class Sentence:
     lemmas: list[str] | None = None
     pos: list[str] | None = None
     deps: list[str] | None = None
+    # The place of each token's head, or its own if the sentence has none for it.
+    heads: list[int] | None = None
 
     def __len__(self) -> int:
         return len(self.words)
@@ -154,6 +156,9 @@ def to_document(
                 if use in ("ve", "m") and is_cut_clitic(words, places[n]):
                     uses[n], places[n] = f"'{use}", places[n] - 1
         more: dict[str, Any] = {name: values[a:b] for name, values in analysis.items()}
+        if "deps" in more and "heads" in text.columns:
+            own = {token: i for i, token in enumerate(layout.tokens[a:b])}
+            more["heads"] = [own.get(text.columns["heads"][token], i) for token, i in own.items()]
         sentences.append(Sentence(words, layout.spaces[a:b], uses, places, ends, **more))
     fields = {name: value for name, value in meta.items() if name != "id"}
     return Document(str(meta["id"]), sentences, fields, len(text) - len(layout.tokens)), layout

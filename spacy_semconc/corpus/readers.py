@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from importlib.util import find_spec
 from itertools import groupby, pairwise, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import SemconcError
+from ..errors import SemconcError, logger
 from ..settings import Settings
 from .documents import Document, Sentence, lay_out, to_document
 from .normal import tidy
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
+ENGLISH_PIPELINE = "en_core_web_sm"
 # A parser's memory grows with a Doc's length, so longer ones go through it in parts.
 _PARSE_TOKENS = 10_000
 # spaCy keeps every string that it has seen, so a pipeline that has seen this many is replaced.
@@ -56,11 +58,21 @@ class Reader:
         """A worker loads the pipeline once, however many tasks it gets."""
         return _reader_of_process, (self.settings,)
 
+    @property
+    def pipeline(self) -> str | None:
+        """For --pos, English text gets the English pipeline, where it is installed."""
+        settings = self.settings
+        implied = self._own and settings.pos and settings.lang == "en"
+        installed = implied and find_spec(ENGLISH_PIPELINE)
+        return settings.pipeline or (ENGLISH_PIPELINE if installed else None)
+
     @cached_property
     def nlp(self) -> "Language":
         import spacy
 
-        name, lang = self.settings.pipeline, self.settings.lang
+        name, lang = self.pipeline, self.settings.lang
+        if name != self.settings.pipeline:
+            logger.info("For --pos, text without tags is tagged by %s.", name)
         try:
             nlp = spacy.load(name) if name else spacy.blank(lang)
         except (OSError, ImportError) as error:
@@ -141,7 +153,7 @@ class Reader:
                 yield whole
 
     def analyse(self, sentences: Sequence[Sentence], column: str) -> None:
-        """Give `lemmas` or `deps`, and `pos`, to the sentences that came without."""
+        """Give `lemmas`, or `deps` and `heads`, and `pos`, to the sentences that came without."""
         from spacy.tokens import Doc
 
         todo = sorted((s for s in sentences if getattr(s, column) is None), key=len)
@@ -160,7 +172,9 @@ class Reader:
                     "This pipeline merges or splits tokens. Run it on the whole corpus first, "
                     "with `semconc docbin --pipeline` or nlp.pipe, and give the DocBins or Docs."
                 )
-            found = Tokens.of(doc).analysis()
+            found = (tokens := Tokens.of(doc)).analysis()
+            if column == "deps":
+                sentence.heads = tokens.columns.get("heads")
             setattr(sentence, column, found.get(column))
             sentence.pos = sentence.pos or found.get("pos")
 
@@ -169,6 +183,8 @@ class Reader:
         if isinstance(content, str | Document):
             return isinstance(content, str)
         if isinstance(content, Tokens):
+            if self.settings.pos and "pos" not in content.analysis():
+                return True
             return bool(self.settings.pipeline) and "lemmas" not in content.columns
         return bool(self.settings.pipeline) and not content.has_annotation("LEMMA")
 

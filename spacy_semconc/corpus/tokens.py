@@ -12,9 +12,6 @@ if TYPE_CHECKING:
 # Keywords of spaCy's Doc, and the attributes that they set.
 _ATTRIBUTES = {"lemmas": "LEMMA", "pos": "POS", "tags": "TAG", "deps": "DEP"}
 ANALYSIS = ("lemmas", "pos", "deps")
-UNIVERSAL_POS = frozenset(
-    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
-)
 
 
 def strings_of(doc: "Doc", attribute: str) -> list[str]:

@@ -5,10 +5,28 @@ Each `TypedDict` shows editors a group of them as a function's options.
 
 from typing import Annotated, TypedDict
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from .fields import LISTED, AnyPath, Device, File, Key, Layer, Many, Precision, setting
 from .formats import Format
+
+UNIVERSAL_POS = frozenset(
+    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
+)
+
+
+def _word_classes(value: object) -> str | None:
+    """In one spelling and order, since stores are compared by it."""
+    if value is None:
+        return None
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple | set) else str(value)
+    names = set(text.upper().replace(",", " ").split())
+    if not names or any(name not in UNIVERSAL_POS and "*" not in name for name in names):
+        raise ValueError(
+            f"choose from {', '.join(sorted(UNIVERSAL_POS))}, or give a pattern for a tagged "
+            "corpus's own tags, such as NN*"
+        )
+    return ",".join(sorted(names))
 
 
 class Common(BaseModel):
@@ -52,6 +70,9 @@ class Common(BaseModel):
     check_language: bool = setting(True, "refuse an English-only model on another language")
 
     key: Key = setting("lower", "what counts as one word")
+    pos: Annotated[str | None, BeforeValidator(_word_classes)] = setting(
+        None, "count only the uses of these word classes, such as NOUN,VERB"
+    )
     simple_words: bool = setting(False, "count only alphabetic words of one piece")
     keep_repeats: bool = setting(False, "count a repeated sentence every time")
     unit: str | None = setting(None, "field whose values, not documents, are independent units")
@@ -114,6 +135,7 @@ class EncodingOptions(EncoderOptions, total=False):
 
 class CountingOptions(TypedDict, total=False):
     key: Key
+    pos: Many | None
     simple_words: bool
     keep_repeats: bool
     unit: str | None

@@ -16,6 +16,7 @@ class StoreSpec(BaseModel):
 
     vectors: VectorSpec
     key: str
+    pos: str | None = None
     simple_words: bool
     keep_repeats: bool
     unit: str | None
@@ -29,6 +30,21 @@ class StoreSpec(BaseModel):
     def of(cls, vectors: VectorSpec, settings: Settings, targets: str | None = None) -> "StoreSpec":
         shared = settings.model_dump(include=set(cls.model_fields) - {"targets", "vectors"})
         return cls(vectors=vectors, targets=targets, **shared)
+
+    def require_classes(self, pos: str | None, what: str) -> None:
+        """A store that is keyed by tags can be scored for some of the classes that it holds."""
+        if pos is None or pos == self.pos:
+            return
+        if self.pos and not set(pos.split(",")) <= set(self.pos.split(",")):
+            cause = f"holds only the uses of {self.pos}"
+        elif self.key != "lemma_pos":
+            cause = "has each word's uses summed over its word classes"
+        else:
+            return
+        raise SemconcError(
+            f"{what} {cause}, so it cannot give --pos {pos}. Run on the corpus itself, or make the "
+            "store with that --pos. One made with --key lemma_pos and no --pos serves any."
+        )
 
     def require_same(self, other: "StoreSpec", what: str) -> None:
         if bool(self.vectors.width) != bool(other.vectors.width):

@@ -34,7 +34,9 @@ _LISTS = {
     "keys": pa.string(),
     "starts": pa.int32(),
     "ends": pa.int32(),
-} | dict.fromkeys(ANALYSIS, pa.string())
+    **dict.fromkeys(ANALYSIS, pa.string()),
+    "heads": pa.int32(),
+}
 _LIST_SCHEMA = pa.schema([(name, pa.list_(kind)) for name, kind in _LISTS.items()])
 _INDEX = pa.schema([("word", pa.string()), ("files", pa.list_(pa.int32()))])
 _DOCUMENTS = pa.schema([("id", pa.string()), ("meta", pa.string())])

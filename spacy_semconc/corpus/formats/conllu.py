@@ -8,9 +8,10 @@ from typing import Any
 
 from ...errors import SemconcError
 from ...settings import Settings
+from ...settings.common import UNIVERSAL_POS
 from ..files import File
 from ..records import Record
-from ..tokens import UNIVERSAL_POS, Tokens
+from ..tokens import Tokens
 from .vertical import Rows, numbered_lines
 
 # `text_en` is a sentence's translation. `text_type` and `text_id` are about its document.

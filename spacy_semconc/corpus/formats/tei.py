@@ -8,10 +8,11 @@ from typing import Any
 
 from ...errors import SemconcError
 from ...settings import Settings
+from ...settings.common import UNIVERSAL_POS
 from ..files import File
 from ..records import Record
 from ..sentences import sentence_starts
-from ..tokens import UNIVERSAL_POS, Tokens
+from ..tokens import Tokens
 from .text import text_records
 from .xml import Element, elements, name_of
 
