@@ -20,9 +20,9 @@ STORE_MANIFEST = "store.json"
 RESULTS = {
     command: [*names.split(), "report.html"]
     for command, names in {
-        "compare": "scores.tsv one_sided.tsv unscored_targets.tsv repeats.tsv "
+        "compare": "scores.tsv senses.tsv one_sided.tsv unscored_targets.tsv repeats.tsv "
         "source.semconc target.semconc",
-        "timeline": "timeline.tsv repeats.tsv periods.semconc",
+        "timeline": "timeline.tsv senses.tsv repeats.tsv periods.semconc",
         "evaluate": "scores.tsv metrics.json",
         "grammaticalize": "grammaticalization.tsv prepositions.tsv disagreements.tsv periods.tsv "
         "examples.tsv metrics.json vectors",

@@ -73,7 +73,10 @@ def python(*arguments, **more):
 
 def same_scores(first, second, tolerance=1e-4):
     first, second = (
-        x.set_index("word").sort_index().drop(columns=["verdict", "note"]) for x in (first, second)
+        x.set_index("word")
+        .sort_index()
+        .drop(columns=["verdict", "note", "finding"], errors="ignore")
+        for x in (first, second)
     )
     pd.testing.assert_frame_equal(first, second, atol=tolerance, rtol=tolerance, check_dtype=False)
 
@@ -88,7 +91,8 @@ class Command:
     def __call__(self, command, *arguments, status=0):
         defaults = (
             []
-            if command in ("examples", "merge", "docbin", "grammaticalize", "unknown", "download")
+            if command
+            in ("examples", "senses", "merge", "docbin", "grammaticalize", "unknown", "download")
             else self.defaults
         )
         self.capsys.readouterr()
