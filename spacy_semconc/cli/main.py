@@ -1,6 +1,8 @@
 """Running a command, and turning what goes wrong into one message."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import os
@@ -83,6 +85,11 @@ def _explained(error: Exception) -> str | None:
 
 
 def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
+    if argv is None:  # The process is ours.
+        # The libraries make a million lasting objects, and searching them for garbage takes most
+        # of a second: while they load, and again at the end.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if argv is None else argv)
     if os.name == "nt":  # There, `spacy project run` leaves the quotes around paths.
         arguments = [argument.strip('"') for argument in arguments]

@@ -57,20 +57,17 @@ def can_attend_at_once(device: torch.device, dtype: torch.dtype, width: int, hea
 
 
 def attend(qkv: Tensor, groups: Groups, heads: int) -> Tensor:
-    """`qkv` has queries, already scaled, keys and values side by side. Spare rows give zeros."""
+    """`qkv` has queries, already scaled, keys and values side by side."""
     at_once = qkv.is_cuda and can_attend_at_once(qkv.device, qkv.dtype, qkv.shape[1], heads)
     return (_attend_at_once if at_once else _attend_by_length)(qkv, groups, heads)
 
 
 def _attend_by_length(qkv: Tensor, groups: Groups, heads: int) -> Tensor:
-    attended = qkv.new_empty(len(qkv), qkv.shape[1] // 3)
-    start = 0
+    parts, start = [], 0
     for count, length in groups.runs:
-        end = start + count * length
-        q, k, v = qkv[start:end].view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
-        # Batched products are a fifth faster, but oneDNN keeps a kernel for each shape: 1 GB.
+        rows = qkv[start : (start := start + count * length)]
+        q, k, v = rows.view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4).unbind()
+        # Batched products are no faster, and oneDNN would keep a kernel for each shape.
         mixed = F.scaled_dot_product_attention(q, k, v, scale=1)
-        attended[start:end].view(count, length, heads, -1).copy_(mixed.transpose(1, 2))
-        start = end
-    attended[start:] = 0
-    return attended
+        parts.append(mixed.transpose(1, 2).reshape(count * length, -1))
+    return torch.cat(parts) if len(parts) > 1 else parts[0]

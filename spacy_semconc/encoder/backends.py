@@ -4,7 +4,7 @@ A back end takes the piece ids of some sentences, end to end and longest first, 
 It returns for each wanted layer the vectors of all those pieces. Layer 0 is the embeddings.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext, suppress
 from threading import local
 from typing import Any, NamedTuple
@@ -18,13 +18,11 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from ..lists import ranges
 from .attention import Groups, attend, fused
 from .hardware import gains_by_packing
-from .int8 import Int8Layer, Parts
+from .int8 import Int8Layer
 from .on_device import sent
 
 Backend = Callable[[np.ndarray, np.ndarray], dict[int, Tensor]]
 
-# oneDNN compiles a kernel for each shape, so row counts are rounded up to few shapes.
-_ROW_STEP = 16
 # Not cuDNN's, which PyTorch may prefer: it plans anew for each shape, in some 60 ms.
 _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -38,28 +36,26 @@ def packed(weight: Tensor) -> Tensor:
     return torch.ops.mkldnn._reorder_linear_weight(weight, 512)
 
 
-def packed_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
+def packed_product(x: Tensor, weight: Tensor, bias: Tensor, gelu: bool) -> Tensor:
     after, kind = ("gelu", "none") if gelu else ("none", "")
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, after, [], kind)
 
 
-class Dense(nn.Module):
+class Dense:
     """A linear layer, on weights pre-packed for oneDNN where that is faster."""
 
     def __init__(
-        self, weight: Tensor, bias: Tensor | None, device: torch.device, dtype: torch.dtype
-    ):
-        super().__init__()
-        self.weight = weight.detach().to(device, dtype)
-        self.bias = None if bias is None else bias.detach().to(device, dtype)
+        self, weight: Tensor, bias: Tensor, device: torch.device, dtype: torch.dtype
+    ) -> None:
+        self.weight, self.bias = (x.detach().to(device, dtype) for x in (weight, bias))
         self.packed = gains_by_packing(device, dtype)
         if self.packed:
             self.weight = packed(self.weight)
 
-    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
+    def __call__(self, x: Tensor, gelu: bool = False) -> Tensor:
         if self.packed:
             return packed_product(x, self.weight, self.bias, gelu)
-        if gelu and x.is_cuda and x.dtype == torch.bfloat16 and self.bias is not None:
+        if gelu and x.is_cuda and x.dtype == torch.bfloat16:
             # In one kernel. Its tanh form of GELU is off by 0.0005, less than bf16's rounding.
             return torch._addmm_activation(self.bias, x, self.weight.T, use_gelu=True)
         y = F.linear(x, self.weight, self.bias)
@@ -125,16 +121,20 @@ class UnpaddedBert:
         enter: Callable[[Tensor], Tensor],
         layers: Sequence[_BertLayer | Int8Layer],
         wanted: Collection[int],
+        few_shapes: bool,
     ) -> None:
         """`enter` makes the first layer's input of the embeddings."""
         self.embeddings, self.enter, self.layers = embeddings, enter, layers
-        self.epsilon, self.wanted = epsilon, wanted
+        self.epsilon, self.wanted, self.few_shapes = epsilon, wanted, few_shapes
 
     def __call__(self, ids: np.ndarray, lengths: np.ndarray) -> dict[int, Tensor]:
+        total = len(ids)
+        # oneDNN may compile a large kernel for each shape. A spare sentence rounds the rows up.
+        if self.few_shapes and (spare := -total % (16 if total > 128 else 4)):
+            ids, lengths = np.append(ids, [0] * spare), np.append(lengths, spare)
         x = self.embeddings(ids, lengths, self.epsilon)
-        total, groups = len(x), Groups(lengths, x.device)
-        states = {0: x} if 0 in self.wanted else {}
-        x = F.pad(self.enter(x), (0, 0, 0, -total % _ROW_STEP if x.is_cpu else 0))
+        groups, states = Groups(lengths, x.device), {0: x[:total]} if 0 in self.wanted else {}
+        x = self.enter(x)
         for number, layer in enumerate(self.layers, 1):
             x = layer(x, groups)
             if number in self.wanted:
@@ -183,8 +183,6 @@ class Padded:
         self.caught = local()
         if max(layers) < model.config.num_hidden_layers:
             self._stop_early()
-        if dtype == torch.float32 and gains_by_packing(device, dtype):
-            self._pack_weights()
 
     def _probe(self) -> Tensor:
         with torch.inference_mode():
@@ -215,13 +213,6 @@ class Padded:
         while self.hooks:
             self.hooks.pop().remove()
 
-    def _pack_weights(self) -> None:
-        # The modules stay, since some architectures read their weights' attributes.
-        for module in list(self.model.modules()):
-            if type(module) is nn.Linear:
-                dense = Dense(module.weight, module.bias, self.device, torch.float32)
-                module.forward = dense.forward  # type: ignore
-
     def __call__(self, ids: np.ndarray, lengths: np.ndarray) -> dict[int, Tensor]:
         rows, columns = len(lengths), int(lengths.max())
         if self.few_shapes:
@@ -248,16 +239,5 @@ def float_backend(model: Any, layers: Collection[int], device: torch.device, bf1
         return Padded(model, layers, device, dtype)
     needed = [_BertLayer(layer, device, dtype) for layer in model.encoder.layer[: max(layers)]]
     embeddings, epsilon = Embeddings.of(model, device), model.config.layer_norm_eps
-    return UnpaddedBert(embeddings, epsilon, lambda x: x.to(dtype), needed, layers)
-
-
-def int8_backend(
-    embeddings: Embeddings,
-    parts: Sequence[Parts],
-    config: Mapping[str, Any],
-    layers: Collection[int],
-) -> Backend:
-    middle, step = parts[0]["output"]
-    shape = config["num_attention_heads"], config["layer_norm_eps"]
-    needed = [Int8Layer(own, *shape) for own in parts[1 : max(layers) + 1]]
-    return UnpaddedBert(embeddings, shape[1], lambda x: (x - middle).div_(step), needed, layers)
+    on_cpu = device.type == "cpu"
+    return UnpaddedBert(embeddings, epsilon, lambda x: x.to(dtype), needed, layers, on_cpu)

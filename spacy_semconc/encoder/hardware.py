@@ -13,6 +13,7 @@ from torch.nn import functional as F
 
 from ..cores import allotted_cores
 from ..errors import SemconcError
+from . import int8
 
 T = TypeVar("T")
 
@@ -130,28 +131,33 @@ def gains_by_packing(device: torch.device, dtype: torch.dtype) -> bool:
     return wide and has_onednn(device, dtype)
 
 
-@cache
-def has_int8(device: torch.device) -> bool:
-    """Whether oneDNN's 8-bit products give what plain ones do, with GELU too."""
-    if not (has_onednn(device, torch.float32) and _cpu_has("avx2")):
-        return False
-    from .int8 import GELU_STEP, GELU_ZERO, Product, quantized
-
+def _multiplies(product: type) -> bool:
+    """Whether these 8-bit products give what plain ones do, with GELU too."""
     # They would overflow silently, so the largest possible are tried.
     largest = torch.tensor([[1.0, 1], [1, 0], [0, -1], [-1, -1]]).repeat(16, 32)
-    parts, full = quantized(largest, torch.zeros(64)), torch.full((16, 64), 255).byte()
-    if not _agree(
-        lambda: Product(*parts)(full), (127 * parts[0].sum(1) * parts[1]).expand(16, -1), 0.1
-    ):
-        return False
+    most, full = int8.quantized(largest, torch.zeros(64)), torch.full((16, 64), 255).byte()
     x, weight, bias = _trial()
-    whole, steps, bias = quantized(weight / 127, bias)
+    whole, steps, bias = parts = int8.quantized(weight / 127, bias)
     x = (x * 127 + 128).byte()
     plain = F.linear(x.float(), whole * steps[:, None], bias)
-    in_steps = (F.gelu(plain) / GELU_STEP + GELU_ZERO).clamp(0, 255)
-    return _agree(lambda: Product(whole, steps, bias)(x), plain, 1e-3) and _agree(
-        lambda: Product(whole, steps, bias)(x, gelu=True), in_steps, 1
+    in_steps = (F.gelu(plain) / int8.GELU_STEP + int8.GELU_ZERO).clamp(0, 255)
+    return (
+        _agree(lambda: product(*most)(full), (127 * most[0].sum(1) * most[1]).expand(16, -1), 0.1)
+        and _agree(lambda: product(*parts)(x), plain, 1e-3)
+        and _agree(lambda: product(*parts)(x, gelu=True), in_steps, 1)
     )
+
+
+@cache
+def has_int8(device: torch.device) -> bool:
+    return has_onednn(device, torch.float32) and _cpu_has("avx2") and _multiplies(int8.Product)
+
+
+def gains_by_convolution() -> bool:
+    """Without VNNI it is faster by a twentieth, and by a sixth on one sentence."""
+    known: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    vnni = [has for name, has in known.items() if "vnni" in name]
+    return bool(vnni) and not any(vnni) and _multiplies(int8.Convolution)
 
 
 @cache

@@ -2,7 +2,8 @@
 
 Every product's input is scaled channel by channel to fill 8 bits, and the scales are folded into
 the layers before and after, so a few large channels do not crowd out the rest. The scales come
-from the reference text alone: all corpora get the same network.
+from the reference text alone: all corpora get the same network. Whoever changes what `quantize`
+gives must raise the version in prepared.py.
 """
 
 from collections.abc import Sequence
@@ -23,8 +24,12 @@ _CEILING = 7.0
 _GELU_FLOOR = -0.17
 GELU_STEP = (_CEILING - _GELU_FLOOR) / 255
 GELU_ZERO = round(-_GELU_FLOOR / GELU_STEP)
+_ROUNDING = torch.tensor(GELU_ZERO + 0.5)
 _BLOCK = 64
 _ROWS = 512
+_TO_FLOAT: tuple[Any, ...] = (1.0, 0, torch.float32, "none", [], "")
+# A convolution's stride, padding, dilation and groups.
+_ONE_BY_ONE = [1, 1], [0, 0], [1, 1], 1
 
 # The tensors of each part of one layer.
 Parts = dict[str, tuple[Tensor, ...]]
@@ -64,12 +69,30 @@ class Product:
 
     def __call__(self, x: Tensor, gelu: bool = False) -> Tensor:
         """In fp32, or through GELU into bytes."""
-        after: tuple[Any, ...] = (1.0, 0, torch.float32, "none", [], "")
-        if gelu:
-            after = (GELU_STEP, GELU_ZERO, None, "gelu", [], "none")
-        return torch.ops.onednn.qlinear_pointwise(
+        after = (GELU_STEP, GELU_ZERO, None, "gelu", [], "none") if gelu else _TO_FLOAT
+        return torch.ops.onednn.qlinear_pointwise.default(
             x, 1.0, 0, self.weight, self.steps, self.zeros, self.bias, *after
         )
+
+
+class Convolution:
+    """The same product. Without VNNI, oneDNN keeps only a convolution's weights packed."""
+
+    def __init__(self, weight: Tensor, steps: Tensor, bias: Tensor) -> None:
+        packed = torch.ops.onednn.qconv_prepack(
+            weight[..., None, None], steps, 1.0, 0, *_ONE_BY_ONE, [1, weight.shape[1], 1, _ROWS]
+        )
+        zeros = torch.zeros(len(weight), dtype=torch.int64)
+        self.arguments = 1.0, 0, packed, steps, zeros, bias, *_ONE_BY_ONE, *_TO_FLOAT
+
+    def __call__(self, x: Tensor, gelu: bool = False) -> Tensor:
+        image = x.view(1, 1, *x.shape).permute(0, 3, 1, 2)
+        y = torch.ops.onednn.qconv_pointwise.default(image, *self.arguments)
+        y = y.permute(0, 2, 3, 1).view(x.shape[0], -1)
+        if not gelu:
+            return y
+        torch.add(_ROUNDING, torch.ops.aten.gelu_.default(y), alpha=1 / GELU_STEP, out=y)
+        return y.clamp_(max=255).short().byte()  # Twice as fast as straight to bytes.
 
 
 def _reading(weight: Tensor, bias: Tensor, middle: Tensor, step: Tensor) -> tuple[Tensor, ...]:
@@ -139,9 +162,9 @@ def quantize(layers: Sequence[Any], x: Tensor, groups: Groups) -> list[Parts]:
 class Int8Layer:
     """Its input and output are states in steps from their middles: `leave` gives them back."""
 
-    def __init__(self, parts: Parts, heads: int, epsilon: float) -> None:
+    def __init__(self, parts: Parts, heads: int, epsilon: float, product: type) -> None:
         self.heads, self.epsilon = heads, epsilon
-        products = (Product(*parts[name]) for name in ("qkv", "mix", "up", "down"))
+        products = (product(*parts[name]) for name in ("qkv", "mix", "up", "down"))
         self.qkv, self.mix, self.up, self.down = products
         self.mix_norm, self.down_norm = parts["mix_norm"], parts["down_norm"]
         self.middle, self.step = parts["output"]

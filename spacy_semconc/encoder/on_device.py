@@ -82,6 +82,8 @@ def combine(weights: csr_array, rows: Rows) -> Rows:
     flat = rows.reshape(len(rows), int(np.prod(rows.shape[1:])))
     if isinstance(rows, np.ndarray):
         sums = weights @ flat
+    elif not weights.nnz:  # As when all of a chunk's uses are kept. CUDA gets no empty kernel.
+        sums = flat.new_zeros(weights.shape[0], flat.shape[1])
     else:
         from torch.nn.functional import embedding_bag
 

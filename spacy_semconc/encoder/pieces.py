@@ -20,6 +20,7 @@ from ..corpus.rendering import render
 from ..lists import Lists, coded, firsts_of, ranges, sizes_of, strings, widths_of
 
 _WORDS_A_LINE = 64
+_FEW_TOKENS = 200
 # The ids of some lines' pieces, their starts and ends in one text, and each line's number of them.
 _Found = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -128,7 +129,8 @@ def split_pieces(splitter: Splitter, sentences: Lists, normalize: bool, threads:
     The tokenizer's own `threads` do not survive a fork, such as that of nlp.pipe(n_process=2).
     """
     lines, starts, ends = render(sentences, normalize)
-    split = _word_by_word if splitter.ignores_neighbours else _line_by_line
+    words_recur = len(ends) > _FEW_TOKENS
+    split = _word_by_word if words_recur and splitter.ignores_neighbours else _line_by_line
     ids, spans, sizes = split(splitter.tokenizer, lines, threads)
     spans = np.maximum.accumulate(spans, axis=1)
     first, last = np.searchsorted(spans[1], starts, "right"), np.searchsorted(spans[0], ends)

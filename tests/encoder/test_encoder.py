@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import load, plain_vectors, python, spans_of
 
 from spacy_semconc import SemconcError
-from spacy_semconc.encoder import attention, backends, hardware, int8, loading
+from spacy_semconc.encoder import attention, backends, hardware, int8, loading, prepared
 from spacy_semconc.encoder.encoder import Encoder, reference_sentences, reference_words
 from spacy_semconc.encoder.files import find_model
 from spacy_semconc.encoder.pieces import batch_windows, cut_windows, windows_of
@@ -42,12 +42,11 @@ def test_vectors_are_those_of_transformers(toy, kind, layer, layers):
     assert pieces[1] > 2 and pieces[0] == 1
 
 
-@pytest.mark.parametrize("kind", ["bert", "electra"])
 @pytest.mark.parametrize("packed", {False, hardware.has_onednn(torch.device("cpu"), torch.float32)})
-def test_packed_or_not_the_vectors_are_the_same(toy, monkeypatch, kind, packed):
+def test_packed_or_not_the_vectors_are_the_same(toy, monkeypatch, packed):
     monkeypatch.setattr(backends, "gains_by_packing", lambda *_: packed)
-    vectors, _ = encoder(toy(kind))(SENTENCES)
-    np.testing.assert_allclose(vectors[:, 0], expected(toy(kind), [4]), atol=1e-4)
+    vectors, _ = encoder(toy())(SENTENCES)
+    np.testing.assert_allclose(vectors[:, 0], expected(toy(), [4]), atol=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["bert", "electra"])
@@ -93,15 +92,40 @@ def test_int8_statistics_mix_only_with_their_like(semconc, corpora, toy):
 def test_int8_products_do_not_overflow_without_vnni():
     script = """
 import torch
-from spacy_semconc.encoder.int8 import Product, quantized
+from spacy_semconc.encoder.hardware import gains_by_convolution
+from spacy_semconc.encoder.int8 import Convolution, Product, quantized
 torch.manual_seed(0)
 whole, steps, bias = quantized(torch.rand(64, 255) * 2 - 1, torch.zeros(64))
 x = torch.randint(0, 2, (32, 255), dtype=torch.uint8) * 255
 exact = (x.long() - 128) @ whole.long().T
-print((Product(whole, steps, bias)(x) / steps - exact).abs().max().item(), whole.max().item())
+kinds = [Product, Convolution][: 1 + gains_by_convolution()]
+found = torch.stack([kind(whole, steps, bias)(x) for kind in kinds])
+print((found / steps - exact).abs().max().item(), whole.max().item())
 """
     error, largest = python("-c", script, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}).split()
     assert float(error) < 0.5 and int(largest) > 63
+
+
+@needs_int8
+@pytest.mark.parametrize("convolves", {False, hardware.gains_by_convolution()})
+@pytest.mark.parametrize("sentences", [[["a"]], SENTENCES, SENTENCES * 9])
+def test_either_int8_product_is_close_for_any_number_of_rows(
+    toy, monkeypatch, convolves, sentences
+):
+    monkeypatch.setattr(prepared, "gains_by_convolution", lambda: convolves)
+    found, exact = (encoder(toy(), precision=x)(sentences)[0] for x in ("int8", "fp32"))
+    assert 0.99 < (unit_vectors(found) * unit_vectors(exact)).sum(-1).min() < 1 - 1e-6
+
+
+@needs_int8
+@pytest.mark.parametrize("vnni", [False, True])
+def test_convolutions_are_used_only_without_vnni_and_where_they_are_right(monkeypatch, vnni):
+    known = {"avx2": True, "avx_vnni": vnni, "avx512_vnni": False}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: known, raising=False)
+    monkeypatch.setattr(int8, "Convolution", int8.Product)
+    assert hardware.gains_by_convolution() != vnni
+    monkeypatch.setattr(int8, "Convolution", lambda *_: lambda x: torch.zeros(16, 64))
+    assert not hardware.gains_by_convolution()
 
 
 @needs_int8

@@ -1,6 +1,7 @@
 """Tokenising each distinct word once gives what the tokenizer gives for the whole sentence."""
 
 from functools import cache
+from unittest.mock import patch
 
 import pytest
 from hypothesis import example, given, settings
@@ -9,6 +10,7 @@ from support import load
 from tokenizers import Tokenizer
 
 from spacy_semconc.corpus.rendering import render
+from spacy_semconc.encoder import pieces
 from spacy_semconc.encoder.pieces import Splitter, split_pieces
 from spacy_semconc.lists import word_lists
 
@@ -38,14 +40,16 @@ def test_pieces_are_those_of_the_whole_sentence(toy, kind, rows, normalize):
         sizes.append(len(encoding))
         spans += [(at + a, at + b) for a, b in encoding.offsets]
         at += len(line) + 1
-    found = split_pieces(splitter, word_lists(rows), normalize, False)
+    with patch.object(pieces, "_FEW_TOKENS", -1):
+        found = split_pieces(splitter, word_lists(rows), normalize, False)
     assert (found.ids.tolist(), found.sentence_sizes.tolist()) == (ids, sizes)
     for start, end, first, last in zip(starts, ends, found.first, found.last, strict=True):
         overlapping = [i for i, (a, b) in enumerate(spans) if a < end and b > start]
         assert [*range(first, last)] == overlapping
 
 
-def test_an_added_token_may_span_words(toy):
+def test_an_added_token_may_span_words(toy, monkeypatch):
+    monkeypatch.setattr(pieces, "_FEW_TOKENS", -1)
     splitter = splitter_of(toy(), "new york")
     found = split_pieces(splitter, word_lists([["York", "and", "New", "York"]]), True, False)
     assert found.ids[-1] == splitter.tokenizer.token_to_id("new york") and len(found.ids) == 3
