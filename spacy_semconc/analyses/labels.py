@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..lists import coded, strings
+from ..lists import coded, firsts_of, strings
 from ..methods import labels as marking
 from ..methods.labels import REACH, Tokens
 from ..store.corpus import Corpus
@@ -117,11 +117,28 @@ def _marks(
     return labels, phrases
 
 
-def label_senses(corpora: Mapping[str, Corpus], uses: pd.DataFrame) -> pd.DataFrame:
+def _texts(
+    corpora: Mapping[str, Corpus] | Sequence[Text], uses: pd.DataFrame
+) -> tuple[Sequence[Text], np.ndarray]:
+    """All texts, and each use's number among them: -1 if it has none."""
+    numbers = uses["text"].to_numpy()
+    if not isinstance(corpora, Mapping):
+        return corpora, numbers
+    sizes = np.array([len(corpus.texts) for corpus in corpora.values()])
+    owners = pd.Index(list(corpora)).get_indexer(uses["corpus"])
+    known = (numbers >= 0) & (numbers < sizes[owners])
+    texts = [text for corpus in corpora.values() for text in corpus.texts]
+    return texts, np.where(known, firsts_of(sizes)[owners] + numbers, -1)
+
+
+def label_senses(
+    corpora: Mapping[str, Corpus] | Sequence[Text], uses: pd.DataFrame
+) -> pd.DataFrame:
     """`word sense` and `LABEL_COLUMNS` for each sense. What is unknown is empty.
 
     `uses` has `word sense corpus text address closeness`, with a sense's uses in random order.
-    Each file of the text is read once, so give all words in one call.
+    With texts in place of corpora, `text` numbers those. `start` and `end`, if it has them, are
+    as the `spans` of `concordance`. Each file is read once, so give all words in one call.
     """
     uses = uses[uses["sense"] >= 0]
     table = uses[["word", "sense"]].drop_duplicates().astype({"word": object})
@@ -131,21 +148,20 @@ def label_senses(corpora: Mapping[str, Corpus], uses: pd.DataFrame) -> pd.DataFr
     senses = np.argsort(table.index.to_numpy())[_numbered(uses)]
     table = table.reset_index(drop=True)
 
-    texts = [text for corpus in corpora.values() for text in corpus.texts]
-    sizes = np.array([len(corpus.texts) for corpus in corpora.values()])
-    owners, numbers = pd.Index(list(corpora)).get_indexer(uses["corpus"]), uses["text"].to_numpy()
-    [rows] = np.nonzero((numbers >= 0) & (numbers < sizes[owners]))
+    texts, numbers = _texts(corpora, uses)
+    [rows] = np.nonzero(numbers >= 0)
     if not len(rows):
         return table
     fair, central = _roles(uses.iloc[rows])
     [read] = np.nonzero(fair | central)
     read = read[np.argsort(senses[rows[read]], kind="stable")]
     rows, fair, central = rows[read], fair[read], central[read]
-    senses, numbers = senses[rows], (np.cumsum(sizes) - sizes)[owners[rows]] + numbers[rows]
+    senses, numbers = senses[rows], numbers[rows]
 
     reader, shown = _Reader(texts), []
     windows, tags = np.zeros((len(rows), 2 * REACH + 1), np.int32), np.zeros(len(rows), np.int32)
-    for x in locate(texts, numbers, uses["address"].to_numpy()[rows]):
+    spans = (uses["start"].iloc[rows], uses["end"].iloc[rows]) if "start" in uses else None
+    for x in locate(texts, numbers, uses["address"].to_numpy()[rows], spans):
         windows[x.asked], tags[x.asked] = reader.windows(x), reader.number(x.pos)
         [own] = np.nonzero(central[x.asked])
         columns = x.asked[own], _sentences(x, own), (x.last - x.first)[own], x.documents[own]

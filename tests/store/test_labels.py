@@ -134,6 +134,16 @@ def test_thinning_and_other_words_change_nothing(planted, monkeypatch):
     assert label_senses(corpora, uses[:0]).empty
 
 
+def test_uses_may_be_spans_of_bare_texts(planted):
+    corpora, uses = planted
+    own = uses[(uses["corpus"] == "old") & (uses["sense"] == 1)]
+    starts = np.array([use.start for use in own["use"]])
+    [row] = label_senses(
+        corpora["old"].texts, own.assign(start=starts - 1, end=starts + 1)
+    ).itertuples()
+    assert row.phrase == "da ki zub mo" and "[ki zub] mo" in row.sentence
+
+
 def test_every_sense_has_a_label_of_its_own(planted):
     corpora, uses = planted
     twice = pd.concat([uses[:1].assign(sense=1), uses[:1].assign(sense=2)])
