@@ -9,39 +9,30 @@ import pandas as pd
 
 from ..cores import on_all_cores
 from ..errors import SemconcError
-from ..methods import vmf
-from ..methods.blockwise import Cells, Side, comparable_l2, pair_of, side_of
-from ..methods.significance import (
-    Error,
-    change_p,
-    concentration_error,
-    imbalance,
-    moderate,
-    q_values,
-    shift,
-    shift_p,
-)
+from ..methods import change, verdicts
+from ..methods.blockwise import Cells
+from ..methods.change import IDENTICAL, OWN, SIDES
+from ..methods.like_words import median_of
+from ..methods.significance import FDR
 from ..settings import Settings
 from ..store.corpus import Corpus
+from ..store.spec import StoreSpec
+from .judging import Judged, inflation_of, judge
+
+__all__ = ["FDR", "IDENTICAL"]
 
 COLUMNS = [
     *["word", "freq_source", "freq_target", "kappa_source", "kappa_target", "change_score"],
     *["change_low", "change_high", "change_p", "change_q", "shift", "shift_p", "shift_q", "apd"],
     *["shift_low", "shift_high", "verdict", "documents_source", "documents_target"],
-    *["capitalized_source", "capitalized_target", "note"],
+    *["capitalized_source", "capitalized_target", "note", *verdicts.SENSE_COLUMNS, "least_change"],
 ]
-FDR = 0.05
-FEW_DOCUMENTS = "too few documents"
-IDENTICAL = "identical uses"
-# The median score of fewer words than this says more about those words than about the corpora.
-_OFFSET_WORDS = 100
 # Words whose sums are in memory at a time, in each thread: 25 MB a side with plain bert-base.
 _BATCH = 128
-_OWN = ["kappa", "variance", "freedom"]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Judged):
     """`offset` is the median change score: what the corpora's style does to every word."""
 
     scores: pd.DataFrame
@@ -76,11 +67,6 @@ def _by_batch(
     return pd.concat(on_all_cores(measured, zip(batches))).iloc[np.argsort(order)].set_index(words)
 
 
-def _own(side: Side, width: int, corrected: bool) -> dict[str, np.ndarray]:
-    kappa = vmf.kappa(side.l2 if corrected else side.plain_l2, width)
-    return {"kappa": kappa} | vars(concentration_error(side))
-
-
 def concentrations(
     corpus: Corpus, settings: Settings, known: pd.DataFrame | None = None
 ) -> pd.DataFrame:
@@ -93,68 +79,18 @@ def concentrations(
     todo = words.drop([] if known is None else known.index)
 
     def measured(cells: Cells) -> pd.DataFrame:
-        return pd.DataFrame(_own(side_of(cells, 0), cells[1].shape[-1], settings.corrected))
+        return change.concentration(cells, settings.corrected)
 
-    table = pd.DataFrame(columns=_OWN, dtype=float, index=todo)
+    table = pd.DataFrame(columns=OWN, dtype=float, index=todo)
     if len(todo):
         table = _by_batch(measured, [corpus], todo)
-    table = pd.concat([table, known]).loc[words]
-    return table.assign(**vars(moderate(error_of(table), counts.to_numpy())))
-
-
-def error_of(table: pd.DataFrame) -> Error:
-    """The errors in rows of `concentrations`."""
-    return Error(table["variance"].to_numpy(), table["freedom"].to_numpy())
-
-
-def with_change_test(table: pd.DataFrame, source: Error, target: Error) -> pd.DataFrame:
-    """Error bars describe the true change, which the uncorrected score misses for rare words."""
-    change, error = table["corrected_change"].where(table["note"] == "").to_numpy(), source + target
-    sizes = (table[[f"freq_{x}", f"documents_{x}"]].to_numpy() for x in ("source", "target"))
-    return table.assign(
-        change_low=change - error.margin,
-        change_high=change + error.margin,
-        change_p=change_p(change, source, target, imbalance(*sizes)),
-    )
-
-
-def _measure(source: Cells, target: Cells, corrected: bool) -> pd.DataFrame:
-    width = source[1].shape[-1]
-    first, second = side_of(source, 0), side_of(target, 0)
-    l2_source, l2_target = comparable_l2(first, second), comparable_l2(second, first)
-    change = vmf.change_score(l2_source, l2_target)
-    if not corrected:
-        l2_source, l2_target = first.plain_l2, second.plain_l2
-    pair = pair_of(source, target, -1)
-    distance, spread = shift(pair)
-    identical = np.maximum(first.plain_l2, second.plain_l2) > 1 - 10 * vmf.L2_MARGIN
-    note = np.select([identical, np.isnan(spread.variance)], [IDENTICAL, FEW_DOCUMENTS], "")
-    tests = {
-        "shift_low": np.maximum(distance - spread.margin, 0),
-        "shift_high": np.maximum(distance + spread.margin, 0),
-        "shift_p": shift_p(pair),
-    }
-    return pd.DataFrame(
-        {
-            "kappa_source": vmf.kappa(l2_source, width),
-            "kappa_target": vmf.kappa(l2_target, width),
-            "change_score": vmf.change_score(l2_source, l2_target),
-            "corrected_change": change,
-            "shift": np.clip(distance, 0, 2),
-            "apd": 1 - pair.dot,
-            "mean_cosine": pair.dot / np.sqrt(pair.source.plain_l2 * pair.target.plain_l2),
-            "note": note,
-        }
-        | {name: np.where(note == "", values, np.nan) for name, values in tests.items()}
-        | {f"source_{name}": x for name, x in _own(first, width, corrected).items()}
-        | {f"target_{name}": x for name, x in _own(second, width, corrected).items()}
-    )
+    return change.moderated(pd.concat([table, known]).loc[words], counts.to_numpy())
 
 
 def measure(source: Corpus, target: Corpus, words: pd.Index, corrected: bool) -> pd.DataFrame:
     """The measures and counts of some words, which must have sums on both sides."""
-    table = _by_batch(partial(_measure, corrected=corrected), [source, target], words)
-    for side, corpus in (("source", source), ("target", target)):
+    table = _by_batch(partial(change.measures, corrected=corrected), [source, target], words)
+    for side, corpus in zip(SIDES, (source, target), strict=True):
         counts = corpus.words.loc[words]
         table[f"freq_{side}"] = counts["freq"]
         table[f"documents_{side}"] = counts["documents"]
@@ -189,56 +125,36 @@ def shared_words(
     raise SemconcError(f"No word has {settings.min_count} or more uses in both corpora. {advice}")
 
 
-def _verdicts(table: pd.DataFrame, offset: float) -> np.ndarray:
-    """Broader or narrower only if the word also stands out from the vocabulary as a whole."""
-    changed = table["change_q"] < FDR
-    return np.select(
-        [
-            changed & (table["change_high"] < min(offset, 0)),
-            changed & (table["change_low"] > max(offset, 0)),
-            table["shift_q"] < FDR,
-        ],
-        ["broader", "narrower", "shifted"],
-        "",
-    )
-
-
-def _ordered(table: pd.DataFrame, corrected: bool) -> pd.DataFrame:
-    """Findings first, by the shift that they have at least. Uncorrected, the paper's order."""
-    if corrected:
-        keys = [table["verdict"] != "", table["note"] == "", table["shift_low"].fillna(0)]
-        keys += [-table["shift_p"].fillna(1), table["shift"]]
-    else:
-        keys = [table["note"] != IDENTICAL, table["change_score"]]
-    return table.iloc[np.lexsort([-key.to_numpy(float) for key in reversed(keys)])]
-
-
 def compare_corpora(
     source: Corpus,
     target: Corpus,
     settings: Settings,
     wanted: Callable[[str], bool] = lambda word: True,
     whole_vocabulary: bool = True,
+    *,
+    spec: StoreSpec | None = None,
+    names: Sequence[str] = SIDES,
+    edits: pd.DataFrame | None = None,
 ) -> Comparison:
-    frequencies = [word_counts(corpus, settings.min_count) for corpus in (source, target)]
+    """Senses are found only with the stores' `spec`. `edits` is from `read_edits`."""
+    corpora = source, target
+    frequencies = [word_counts(corpus, settings.min_count) for corpus in corpora]
     words = shared_words(frequencies, [source.info.counts, target.info.counts], settings, wanted)
     table = measure(source, target, words, settings.corrected)
-    errors = []
-    for side, corpus in (("source", source), ("target", target)):
-        known = table[[f"{side}_{name}" for name in _OWN]].set_axis(_OWN, axis=1)
-        errors.append(error_of(concentrations(corpus, settings, known).loc[words]))
-    table = with_change_test(table, *errors)
-    for test in ("change", "shift"):
-        table[f"{test}_q"] = q_values(table[f"{test}_p"].to_numpy())
-    tested = table[table["note"] == ""]
-    offset, middle = None, 0.0
-    if whole_vocabulary and len(tested) >= _OFFSET_WORDS:
-        offset = float(tested["change_score"].median())
-        # The same, unless the scores are uncorrected and so off the middle of their intervals.
-        middle = float(tested["corrected_change"].median())
-    table["verdict"] = _verdicts(table, middle)
-    scores = _ordered(table, settings.corrected).rename_axis("word").reset_index()[COLUMNS]
-    return Comparison(scores, offset, table["mean_cosine"])
+    for side, corpus in zip(SIDES, corpora, strict=True):
+        own = [f"{side}_{name}" for name in OWN]
+        table[own] = concentrations(corpus, settings, table[own].set_axis(OWN, axis=1)).loc[words]
+    inflation = inflation_of(corpora, settings.unit, table["distance_p"])
+    table = verdicts.with_q(change.with_tests(table, inflation), "change", "shift")
+    found = judge(dict(zip(names, corpora, strict=True)), words, spec, edits, inflation)
+    table = found.verdicts(verdicts.beside_like_words(table, whole_vocabulary))
+    scores = verdicts.ordered(table) if settings.corrected else verdicts.in_papers_order(table)
+    return Comparison(
+        **vars(found),
+        scores=scores.rename_axis("word").reset_index()[COLUMNS],
+        offset=median_of(table["change_score"][table["note"] == ""], whole_vocabulary),
+        mean_cosines=table["mean_cosine"],
+    )
 
 
 def one_sided(source: Corpus, target: Corpus, min_count: int) -> pd.DataFrame:

@@ -2,116 +2,112 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ..errors import SemconcError, some
-from ..methods.blockwise import ratio
-from ..methods.significance import Error, q_values
+from ..methods import verdicts
+from ..methods.change import OWN, SIDES, with_tests
+from ..methods.like_words import median_of
+from ..methods.periods import greatest, positions, spans, trends, with_kappa_interval
+from ..methods.significance import Error
 from ..settings import Settings
 from ..store.corpus import Corpus
-from .compare import (
-    FDR,
-    FEW_DOCUMENTS,
-    concentrations,
-    error_of,
-    frequent_words,
-    measure,
-    with_change_test,
-    word_counts,
-)
+from ..store.spec import StoreSpec
+from .compare import concentrations, measure, word_counts
+from .judging import Judged, inflation_of, judge
 
 _STEP = ["change_score", "change_low", "change_high", "change_p"]
 _STEP += ["shift", "shift_low", "shift_high", "shift_p"]
 _DRIFT = {"shift": "drift", "shift_low": "drift_low", "shift_high": "drift_high"}
 _DRIFT["shift_since"] = "drift_since"
+_SPAN = ["changed_after", "changed_by"]
+_OF_WORD = [*verdicts.SENSE_COLUMNS[:-1], "verdict", "finding", "least_change", *_SPAN]
 COLUMNS = [
     *["word", "period", "freq", "documents", "kappa", "kappa_low", "kappa_high"],
     *["shift", "shift_low", "shift_high", "shift_p", "shift_q", "shift_since", *_DRIFT.values()],
     *["change_score", "change_low", "change_high", "change_p", "change_q"],
     *["trend", "trend_low", "trend_high", "trend_p", "trend_q", "peak_period", "note"],
+    *["per_million", "first_seen", "last_seen", *_OF_WORD],
 ]
 
 
-def _positions(periods: Sequence[str]) -> np.ndarray:
-    """Where periods lie on a line, in steps of the smallest gap: by value if they are numbers."""
-    values = pd.to_numeric(pd.Series(periods), errors="coerce").to_numpy(float)
-    gaps = np.diff(values)
-    if np.isfinite(values).all() and (gaps > 0).all():
-        return values / gaps.min()
-    return np.arange(len(periods), dtype=float)
+@dataclass(frozen=True)
+class Timeline(Judged):
+    """`table` has a row for each word and period. `median_trend` is what style does to all."""
+
+    table: pd.DataFrame
+    median_trend: float | None
 
 
-def _period(
-    period: str,
-    corpora: dict[str, Corpus],
-    kappas: pd.DataFrame,
-    previous: pd.Series,
-    reference: pd.Series,
-    words: pd.Index,
-    settings: Settings,
+def _rows(corpora: Sequence[Corpus], words: pd.Index, settings: Settings) -> pd.DataFrame:
+    """Counts and kappa, by `word` and the number of the `period`."""
+    tables = []
+    for corpus in corpora:
+        table = corpus.words[["freq", "documents"]].reindex(words, fill_value=0)
+        table["per_million"] = table["freq"] * 1e6 / max(corpus.info.counts["tokens"], 1)
+        tables.append(table.join(concentrations(corpus, settings)))
+    return pd.concat(dict(enumerate(tables)), names=["period", "word"]).swaplevel().sort_index()
+
+
+def _links(rows: pd.DataFrame, reference: int | None) -> pd.DataFrame:
+    """For each word and period, the periods to set it against: `previous`, `first`, `reference`.
+
+    A word that is too rare in one period is followed across the gap.
+    """
+    table = rows.index[rows["kappa"].notna()].to_frame(index=False)
+    periods = table.groupby("word")["period"]
+    table = table.assign(previous=periods.shift(), first=periods.transform("first"))
+    there = table["word"].isin(table["word"][table["period"] == reference])
+    table["reference"] = table["first"] if reference is None else np.where(there, reference, np.nan)
+    links = table.melt(["word", "period"], var_name="link", value_name="since").dropna()
+    return links[links["since"] != links["period"]].astype({"since": int})
+
+
+def _pairs(
+    corpora: Sequence[Corpus], rows: pd.DataFrame, links: pd.DataFrame, corrected: bool
 ) -> pd.DataFrame:
-    """`previous` and `reference` name, for each word, the period to set this one against."""
-    corpus, ours = corpora[period], kappas[kappas["period"] == period].droplevel(0)
-    own = words.intersection(ours.index)
-
-    def against(periods: pd.Series) -> pd.DataFrame:
-        since = periods.reindex(own).dropna().sort_values(kind="stable")
-        if since.empty:
-            return pd.DataFrame(columns=[*_STEP, "shift_since"], dtype=float)
-        table = pd.concat(
-            measure(corpora[name], corpus, group.index, settings.corrected)
-            for name, group in since.groupby(since, sort=False)
-        )
-        theirs = kappas.loc[pd.MultiIndex.from_arrays([since, since.index])]
-        table = with_change_test(table, error_of(theirs), error_of(ours.loc[since.index]))
-        return table[_STEP].set_index(since.index).assign(shift_since=since)
-
-    table = corpus.words[["freq", "documents"]].reindex(words, fill_value=0)
-    table = table.join(ours.drop(columns="period")).join(against(previous))
-    table = table.join(against(reference)[list(_DRIFT)].rename(columns=_DRIFT))
-    margin = error_of(table).margin
-    with np.errstate(over="ignore"):
-        low, high = (table["kappa"] * np.exp(sign * margin) for sign in (-1, 1))
-    note = np.select([table["kappa"].isna(), np.isnan(margin)], ["too few uses", FEW_DOCUMENTS], "")
-    return table.assign(kappa_low=low, kappa_high=high, note=note)
+    """The `measures` of each word between the two periods of each of its links."""
+    tables = []
+    distinct = links.drop_duplicates(["word", "since", "period"])
+    for (since, period), group in distinct.groupby(["since", "period"]):
+        table = measure(corpora[since], corpora[period], pd.Index(group["word"]), corrected)
+        tables.append(table.assign(since=since, period=period).reset_index())
+    table = pd.concat(tables, ignore_index=True)
+    for side, column in zip(SIDES, ("since", "period"), strict=True):
+        own = rows[OWN].reindex(pd.MultiIndex.from_frame(table[["word", column]]))
+        table[[f"{side}_{name}" for name in OWN]] = own.to_numpy()
+    return table
 
 
-def _summary(tables: list[pd.DataFrame], periods: list[str]) -> pd.DataFrame:
-    """For each word: the least-squares slope of log kappa, and the period of greatest shift."""
-    kappa, variance, freedom, low, shift, q = (
-        np.column_stack([table[name] for table in tables])
-        for name in ("kappa", "variance", "freedom", "shift_low", "shift", "shift_q")
+def _whole_changes(
+    pairs: pd.DataFrame, found: Judged, names: pd.Index, whole_vocabulary: bool
+) -> pd.DataFrame:
+    """A row for each word, in the order of findings."""
+    groups = pairs.groupby(["since", "period"])
+    pairs = pd.concat(verdicts.beside_like_words(x, whole_vocabulary) for _, x in groups)
+    whole = greatest(verdicts.with_q(pairs, "change", "shift"))
+    if found.basis == "senses":
+        # Senses are compared between stretches of periods, which these two need not stand for.
+        table = found.verdicts(whole.assign(change_score=np.nan))
+    else:
+        dates = {name: names[x] for name, x in spans(pairs, whole).items()}
+        table = found.verdicts(whole).assign(**dates)
+    table[_SPAN] = table[_SPAN].where(table["verdict"] != "")
+    return verdicts.ordered(table.sort_index())[_OF_WORD].assign(peak_period=table["changed_by"])
+
+
+def _courses(rows: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
+    """For each word: its trend, and when it is first and last seen."""
+    kappa, variance, freedom, freq = (
+        rows[name].to_numpy(float).reshape(-1, len(names)) for name in (*OWN, "freq")
     )
-    # Periods with error bars, or all with a kappa if fewer than two have them.
-    used = np.isfinite(variance)
-    used = np.where(used.sum(1, keepdims=True) >= 2, used, np.isfinite(kappa))
-    x = np.where(used, _positions(periods), 0)
-    x = np.where(used, x - x.sum(1, keepdims=True) / used.sum(1, keepdims=True), 0)
-    weights = x / (x**2).sum(1, keepdims=True)
-    slope = np.where(used, weights * np.log(kappa), 0).sum(1)
-    parts = np.where(used, weights**2 * variance, 0)
-    spread = np.where(used, parts**2 / freedom, 0).sum(1)
-    error = Error(parts.sum(1), ratio(parts.sum(1) ** 2, spread))
-    p = error.p_value(slope)
-    # As in a comparison: findings first, then the shift that there is at least.
-    low, shift = np.nan_to_num(low, nan=-1), np.nan_to_num(shift, nan=-1)
-    peak = np.lexsort([shift, low, q < FDR])[:, -1]
-    rows = np.arange(len(peak))
-    return pd.DataFrame(
-        {
-            "trend": slope,
-            "trend_low": slope - error.margin,
-            "trend_high": slope + error.margin,
-            "trend_p": p,
-            "trend_q": q_values(p),
-            "peak_period": pd.Index(periods)[peak].where(shift[rows, peak] >= 0),
-            "found": (q < FDR)[rows, peak],
-            "at_least": low[rows, peak],
-        },
-        tables[0].index,
-    )
+    table = verdicts.with_q(trends(kappa, Error(variance, freedom), positions(names)), "trend")
+    table["first_seen"] = names[(freq > 0).argmax(1)]
+    table["last_seen"] = names[::-1][(freq > 0)[:, ::-1].argmax(1)]
+    return table.set_index(rows.index.unique("word"))
 
 
 def trace(
@@ -119,34 +115,43 @@ def trace(
     settings: Settings,
     reference: str | None = None,
     wanted: Callable[[str], bool] = lambda word: True,
-) -> pd.DataFrame:
-    """One row for each word and period, in the order of `corpora`."""
-    periods = list(corpora)
-    check_periods(periods, reference)
-    frequencies = [word_counts(corpus, settings.min_count) for corpus in corpora.values()]
+    whole_vocabulary: bool = True,
+    *,
+    spec: StoreSpec | None = None,
+    edits: pd.DataFrame | None = None,
+) -> Timeline:
+    """Periods are in the order of `corpora`. `spec` and `edits` are as in `compare_corpora`."""
+    check_periods(list(corpora), reference)
+    names, stored = pd.Index(list(corpora)), list(corpora.values())
+    frequencies = [word_counts(corpus, settings.min_count) for corpus in stored]
     words = recurring_words(frequencies, settings.min_count, wanted)
-    # A word that is too rare in one period is followed across the gap.
-    previous, first = (pd.Series(None, words, dtype=object) for _ in range(2))
-    if reference is not None:
-        first[words.isin(frequent_words(corpora[reference], settings.min_count))] = reference
-    tables = []
-    kappas = pd.concat(
-        {k: concentrations(v, settings).assign(period=k) for k, v in corpora.items()}
+    rows = _rows(stored, words, settings)
+    links = _links(rows, None if reference is None else names.get_loc(reference))
+    pairs = _pairs(stored, rows, links, settings.corrected)
+
+    def linked(*kinds: str) -> pd.DataFrame:
+        keys = ["word", "since", "period"]
+        return links.loc[links["link"].isin(kinds), keys].drop_duplicates().merge(pairs, on=keys)
+
+    measured = [stored[i] for i in rows.index[rows["kappa"].notna()].unique("period")]
+    inflation = inflation_of(measured, settings.unit, linked("previous")["distance_p"])
+    rows["variance"] *= inflation
+    pairs = with_tests(pairs, inflation).assign(shift_since=names[pairs["since"]])
+    found = judge(corpora, words, spec, edits, inflation)
+    of_words = _whole_changes(linked("previous", "first"), found, names, whole_vocabulary)
+    of_words = of_words.join(_courses(rows, names))
+    steps, drifts = (linked(x).set_index(["word", "period"]) for x in ("previous", "reference"))
+    rows = with_kappa_interval(rows).join(steps[[*_STEP, "shift_since"]])
+    rows = verdicts.with_q(rows, "change", "shift").join(
+        drifts[list(_DRIFT)].rename(columns=_DRIFT)
     )
-    for name in periods:
-        table = _period(name, corpora, kappas, previous, first[first != name], words, settings)
-        tables.append(table.assign(period=name))
-        previous[table["kappa"].notna()] = name
-        if reference is None:
-            first = first.where(first.notna(), previous)
-    for test in ("change", "shift"):
-        q = q_values(np.concatenate([table[f"{test}_p"] for table in tables]))
-        for table, values in zip(tables, np.split(q, len(tables)), strict=True):
-            table[f"{test}_q"] = values
-    rows = pd.concat(tables).rename_axis("word").reset_index()
-    rows = rows.join(_summary(tables, periods), on="word")
-    rows = rows.sort_values(["found", "at_least", "word"], ascending=[False, False, True])
-    return rows[COLUMNS].reset_index(drop=True)
+    table = rows.reset_index().join(of_words, on="word")
+    table = table.iloc[np.lexsort([table["period"], of_words.index.get_indexer(table["word"])])]
+    return Timeline(
+        **vars(found),
+        table=table.assign(period=names[table["period"]])[COLUMNS].reset_index(drop=True),
+        median_trend=median_of(of_words["trend"], whole_vocabulary),
+    )
 
 
 def check_periods(periods: list[str], reference: str | None) -> None:

@@ -7,6 +7,7 @@ from typing import Unpack
 import pandas as pd
 
 from ..analyses import compare as change
+from ..analyses.sense_edits import read_edits
 from ..build.reading import Group
 from ..corpus.fields import Fields
 from ..corpus.groups import Grouping, in_order, side_of
@@ -160,17 +161,21 @@ def compare(
             settings,
             [(inputs[0], _splitting(groups, values, set()))] if groups and values else sides,
         )
+    edits = read_edits(settings.senses) if settings.senses else None
     with running("compare", settings, output) as run:
         store = _sides(run, inputs, groups, values, bin)
         before, after = store.corpora.values()
         wanted = run.selection.wanted(store.corpora.values())
         with run.builder.timings.of("score"):
             whole = store.spec.targets is None and settings.targets is None
-            result = change.compare_corpora(before, after, run.settings, wanted, whole)
+            result = change.compare_corpora(
+                before, after, run.settings, wanted, whole, spec=store.spec, edits=edits
+            )
         apart = change.one_sided(before, after, settings.min_count)
         apart = apart[apart["word"].map(wanted).astype(bool)]
         unscored = run.selection.unscored_targets(result.scores["word"])
         write_tsv(result.scores, run.folder / "scores.tsv")
+        write_tsv(result.senses_of(result.scores["word"]), run.folder / "senses.tsv")
         write_tsv(apart, run.folder / "one_sided.tsv")
         write_tsv(
             change.frequency_table(before, after, unscored),
@@ -185,6 +190,7 @@ def compare(
             "one_sided_words": len(apart),
             "unscored_targets": unscored,
             "offset": result.offset,
+            **result.facts(result.scores),
         }
         record = run.record_store(store, facts)
         run.report(record, lambda: comparison_page(result.scores, store, record))

@@ -5,6 +5,7 @@ from typing import Unpack
 
 import pandas as pd
 
+from ..analyses.sense_edits import read_edits
 from ..analyses.timeline import check_periods, recurring_words, trace
 from ..corpus.memory import Texts, as_corpus
 from ..errors import SemconcError
@@ -38,6 +39,7 @@ def timeline(
     reference = None if reference is None else str(reference)
     if dry_run:
         return plan(settings, [(corpus, groups or (lambda fields: WHOLE))])
+    edits = read_edits(settings.senses) if settings.senses else None
     with running("timeline", settings, output) as run:
         builder, stored = run.builder, open_store(corpus, settings, periods=True)
         if stored:
@@ -56,11 +58,15 @@ def timeline(
             run.folder / STORES["periods"], text=settings.text, scratch=stored is None
         )
         store = Store(store.spec, side_by_side(store.corpora))
+        wanted = run.selection.wanted(store.corpora.values())
         with builder.timings.of("score"):
-            table = trace(
-                store.corpora, run.settings, reference, run.selection.wanted(store.corpora.values())
+            whole = store.spec.targets is None and settings.targets is None
+            result = trace(
+                store.corpora, run.settings, reference, wanted, whole, spec=store.spec, edits=edits
             )
+        table = result.table
         write_tsv(table, run.folder / "timeline.tsv")
+        write_tsv(result.senses_of(table["word"]), run.folder / "senses.tsv")
         run.write_repeats(store)
         words = table.drop_duplicates("word")
         facts = {
@@ -69,9 +75,12 @@ def timeline(
             "corpora": run.describe(store),
             "words": len(words),
             "unscored_targets": run.selection.unscored_targets(words["word"]),
-            "median_trend": float(words["trend"].median()),
+            "median_trend": result.median_trend,
+            **result.facts(table),
         }
         record = run.record_store(store, facts)
-        run.report(record, lambda: timeline_page(table, record))
+        run.report(
+            record, lambda: timeline_page(table, record | {"median_trend": words["trend"].median()})
+        )
     table.attrs["run"] = record
     return table

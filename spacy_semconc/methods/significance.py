@@ -9,13 +9,17 @@ from .blockwise import MIN_BLOCKS, Pair, Side, ratio
 from .vmf import L2_MARGIN, log_concentration
 
 LEVEL = 0.95
+FDR = 0.05
 # The shift test weighs a block as if its uses were this much correlated, so that one long
 # document does not drown the rest. On planted words, it found more than a weight of 0 did.
 _WITHIN_BLOCK = 0.3
 _PRIOR_WORDS = 100
 _MOST_PRIOR_FREEDOM = 20
-# On unequal random splits, this halved the false findings, and it lost no planted word.
-_POOLED_SLACK = 10
+# A few uses in a rare sense make most of a word's spread. With such tails (a kurtosis of 7), a
+# variance has a third of the degrees of freedom that it would have in normal data.
+_HEAVY_TAILS = 3
+# Centring on the pooled mean takes this many blocks' worth from the shift test's variance.
+_CENTRING = 3
 
 
 @dataclass(frozen=True)
@@ -81,15 +85,19 @@ def imbalance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.median([*(first / second).T, np.ones(len(first))], axis=0)
 
 
-def change_p(change: np.ndarray, source: Error, target: Error, sizes: np.ndarray) -> np.ndarray:
-    """Welch's p, but not far below Student's. `sizes` is the `imbalance` of source and target.
+def heavy_tailed(error: Error) -> Error:
+    """The error of a contrast of log kappas, with the degrees of freedom that it is worth."""
+    return Error(error.variance, np.maximum(error.freedom / _HEAVY_TAILS, MIN_BLOCKS - 1))
+
+
+def change_error(source: Error, target: Error, sizes: np.ndarray) -> Error:
+    """The larger of Welch's variance and Student's. `sizes` is the sides' `imbalance`.
 
     A small sample that missed one of a word's senses looks both narrow and sure of it. Student's
     pooled variance asks how often a sample of that size from the larger one would look so.
     """
-    own = source + target
-    pooled = Error(source.variance * sizes + target.variance / sizes, own.freedom)
-    return np.maximum(own.p_value(change), pooled.p_value(change) / _POOLED_SLACK)
+    own, pooled = source + target, source.variance * sizes + target.variance / sizes
+    return heavy_tailed(Error(np.maximum(own.variance, pooled), own.freedom))
 
 
 def _distance(dot: np.ndarray, l2_source: np.ndarray, l2_target: np.ndarray) -> np.ndarray:
@@ -113,8 +121,11 @@ def shift(pair: Pair) -> tuple[np.ndarray, Error]:
     return _distance(pair.dot, source.l2, target.l2), errors[0] + errors[1]
 
 
-def _shift_terms(pair: Pair) -> np.ndarray:
-    """One term for each two blocks. Their sum estimates how far the means point apart."""
+def _shift_terms(pair: Pair) -> tuple[np.ndarray, np.ndarray]:
+    """One term for each two blocks, whose sum estimates how far the means point apart.
+
+    The second result is the number of equal blocks that these are worth.
+    """
     source, target = pair.source, pair.target
     gram = np.block([[source.gram, pair.cross], [pair.cross.transpose(0, 2, 1), target.gram]])
     n = np.hstack([source.n, target.n])
@@ -132,7 +143,7 @@ def _shift_terms(pair: Pair) -> np.ndarray:
         gram[:, side, side] *= ratio(np.ones(1), pairs)
         gram[:, side, other] /= -sizes[0] * sizes[1]
     np.einsum("wbb->wb", gram)[:] = 0
-    return gram
+    return gram, weights.sum(1) ** 2 / (weights**2).sum(1)
 
 
 def shift_p(pair: Pair) -> np.ndarray:
@@ -141,12 +152,36 @@ def shift_p(pair: Pair) -> np.ndarray:
     A distance is a quadratic form, far from normal where nothing differs. Under random signs
     its first three cumulants are known exactly, and a chi-square that has them gives the tail.
     """
-    terms = _shift_terms(pair)
+    terms, blocks = _shift_terms(pair)
     variance = np.maximum(2 * (terms**2).sum((1, 2)), L2_MARGIN**2)
     skew = 8 * ((terms @ terms) * terms).sum((1, 2)) / variance**1.5
     freedom = 8 / np.maximum(skew, 1e-3) ** 2
+    variance *= blocks / np.maximum(blocks - _CENTRING, 1)
     statistic = freedom + terms.sum((1, 2)) * np.sqrt(2 * freedom / variance)
     return special.chdtrc(freedom, np.maximum(statistic, 0))
+
+
+def z_of(p: np.ndarray | float) -> np.ndarray:
+    """The normal deviate that has this two-sided p-value."""
+    return -special.ndtri(np.maximum(p, np.finfo(float).tiny) / 2)
+
+
+def tempered(p: np.ndarray, inflation: np.ndarray | float) -> np.ndarray:
+    """The p-value if the variance is so many times what the test took it for."""
+    return np.where(inflation == 1, p, 2 * special.ndtr(-z_of(p) / np.sqrt(inflation)))
+
+
+def shift_low(distance: np.ndarray, margin: np.ndarray, p: np.ndarray) -> np.ndarray:
+    """The least shift that the data support, which is above 0 just where `p` is under 0.05.
+
+    The jackknife's `margin` holds at the estimate, and a distance's variance falls with the
+    distance. So the bound is the shift from which the estimate is one margin of its own away, as
+    in Wilson's interval. Near 0 the test knows better: a distance grows as the square of its z.
+    """
+    relative = margin / np.maximum(distance, np.finfo(np.float32).tiny)
+    by_margin = (2 / (np.sqrt(relative**2 + 4) + relative)) ** 2
+    by_test = 1 - (z_of(1 - LEVEL) / np.maximum(z_of(p), L2_MARGIN)) ** 2
+    return np.maximum(distance, 0) * np.clip(by_test, 0, by_margin)
 
 
 def q_values(p: np.ndarray) -> np.ndarray:

@@ -12,12 +12,14 @@ class Change(BaseModel):
     min_count: int = setting(11, "uses that a word needs on each side", ge=2)
     corrected: bool = setting(True, "correct kappa for sample size")
     exclude: File | None = setting(None, "file whose words are not scored, such as essay prompts")
+    senses: File | None = setting(None, "a senses.tsv in which senses were merged or renamed")
 
 
 class ScoringOptions(TypedDict, total=False):
     min_count: int
     corrected: bool
     exclude: AnyPath | None
+    senses: AnyPath | None
 
 
 class ChangeOptions(RunOptions, CountingOptions, ScoringOptions, total=False):

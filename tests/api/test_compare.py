@@ -119,7 +119,8 @@ def test_repeats_do_not_pass_for_a_narrowing(semconc, corpora, new):
     semconc("compare", "old.jsonl", write_jsonl("once.jsonl", once), "-o", "once")
     often = [new[0] + prompt] + [x + prompt.lower() * 9 for x in new[1:]] + once[:1]
     semconc("compare", "old.jsonl", write_jsonl("often.jsonl", often))
-    same_scores(scores(), scores("once"))
+    # The documents differ, and with them the shuffles that tell what chance gives.
+    same_scores(*(scores(x).drop(columns="sense_change") for x in ("output", "once")))
     listed = read_tsv("output/repeats.tsv")[["corpus", "kind", "repeats", "text"]].values.tolist()
     assert listed == [
         ["target", "sentence", 63, "should every bank be closed ?"],

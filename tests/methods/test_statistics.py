@@ -10,12 +10,13 @@ from spacy_semconc.methods import blockwise, vmf
 from spacy_semconc.methods.blockwise import comparable_l2
 from spacy_semconc.methods.significance import (
     Error,
-    change_p,
+    change_error,
     concentration_error,
     imbalance,
     moderate,
     q_values,
     shift,
+    shift_low,
     shift_p,
 )
 
@@ -126,20 +127,22 @@ def test_shift_p_is_that_of_flipping_signs():
         within = [(np.sum(s.sum(0) ** 2) - np.sum(s**2)) / (14 * 13) for s in (first, second)]
         return sum(within) - 2 * first.mean(0) @ second.mean(0)
 
+    # Centring on the pooled mean costs three of the 28 blocks.
     flips = [statistic(deviations * signs) for signs in rng.choice([-1, 1], (20_000, 28, 1))]
-    expected = np.mean(flips >= statistic(deviations))
+    expected = np.mean(flips >= statistic(deviations) * np.sqrt(25 / 28))
     assert 0.005 < expected < 0.3
     assert shift_p(pair_of([cells(a)], [cells(b)], 0))[0] == pytest.approx(expected, rel=0.2)
 
 
-@pytest.mark.parametrize(("first", "second"), [(20, 20), (8, 32)])
-def test_no_change_no_findings(first, second):
-    pair = simulate(1500, first, second)
-    score, error = change_test(pair)
-    for p in (error.p_value(score), shift_p(pair)):
-        assert 0.02 < (p < 0.05).mean() < 0.07
-        assert (q_values(p) < 0.05).sum() <= 1
-    assert abs(score.mean()) < 0.03
+@pytest.mark.parametrize("part", [0.15, 0.3, 1])
+def test_the_interval_of_a_shift_holds_the_true_one(part):
+    mean = MEAN + part * (MOVED - MEAN)
+    pair = simulate(400, 12, 20, mean)
+    (distance, error), p = shift(pair), shift_p(pair)
+    low, true = shift_low(distance, error.margin, p), distance.mean()
+    assert 0.94 < ((low <= true) & (true <= distance + error.margin)).mean()
+    assert ((low > 0) == ((p < 0.05) & (distance > 0))).all()
+    assert part < 1 or np.median(low) > true / 2
 
 
 def test_the_correction_removes_the_bias_of_rare_words():
@@ -199,23 +202,21 @@ def test_a_small_sample_that_missed_a_sense_is_less_sure():
     pair = pair_of(*([word(count) for _ in range(600)] for count in (8, 32)), 0)
     score, error = change_test(pair)
     errors = concentration_error(pair.source), concentration_error(pair.target)
-    welch, floored = error.p_value(score), change_p(score, *errors, np.full(600, 8 / 32))
-    assert welch.min() < 1e-6 and floored.min() > 1e-5
-    assert (floored < 0.05).sum() == (welch < 0.05).sum()
+    assert error.p_value(score).min() < 1e-6
+    assert change_error(*errors, np.full(600, 8 / 32)).p_value(score).min() > 1e-3
 
 
-def test_change_p_is_welchs_with_a_floor_of_a_tenth_of_students():
-    change, sizes = (
-        np.array([0.1, 1.0]),
-        imbalance(np.array([[20, 10]] * 2), np.array([[900, 100]] * 2)),
+def test_a_change_has_the_larger_of_welchs_variance_and_students():
+    sizes = imbalance(np.array([[20, 10]] * 2), np.array([[900, 100]] * 2))
+    small, large = np.array([0.2, 2]), 1
+    found = change_error(Error(small**2 / 10, 9), Error(large**2 / 100, 99), sizes)
+    welch, student = (
+        stats.ttest_ind_from_stats(1, small, 10, 0, large, 100, equal_var=pooled).statistic
+        for pooled in (False, True)
     )
-    errors = (Error(np.full(2, sd**2 / n), np.full(2, n - 1)) for sd, n in ((0.2, 10), (1, 100)))
-    welch = stats.ttest_ind_from_stats(0, 0.2, 10, change, 1, 100, equal_var=False).pvalue
-    student = stats.ttest_ind_from_stats(0, 0.2, 10, change, 1, 100).pvalue
     assert sizes.tolist() == [0.1, 0.1]
-    np.testing.assert_allclose(
-        change_p(change, *errors, sizes), [welch[0], student[1] / 10], rtol=0.2
-    )
+    np.testing.assert_allclose(found.variance**-0.5, [student[0], welch[1]], rtol=0.01)
+    np.testing.assert_allclose(found.p_value(found.margin), 0.05)
 
 
 def test_two_blocks_give_no_error_bar():

@@ -6,39 +6,66 @@ from typing import Any
 
 import pandas as pd
 
-from ...analyses.compare import FDR, IDENTICAL
 from ...errors import some
+from ...methods.change import IDENTICAL
+from ...methods.verdicts import findings
 from .tables import TOP, interval, number, plain, print_table
 
+_TITLES = {
+    "broader": "Broader in the target",
+    "narrower": "Narrower in the target",
+    "shifted": "Shifted in meaning",
+}
 
-def _score_table(title: str, rows: pd.DataFrame, measure: str = "change") -> None:
-    column, form = ("change_score", "+.2f") if measure == "change" else ("shift", ".3f")
-    cells = [
-        [
-            *[row["word"], f"{row['freq_source']:,}", f"{row['freq_target']:,}"],
-            number(row[column], form),
-            interval(row[f"{measure}_low"], row[f"{measure}_high"], form),
-            number(row[f"{measure}_q"], ".1g"),
+
+def _evidence(rows: pd.DataFrame, basis: str) -> dict[str, pd.Series]:
+    """How large and how sure the findings are."""
+    if basis == "senses":
+        least = rows["least_change"].map("{:.0%}".format)
+        return {"moved at least": least, "q": rows["sense_q"].map("{:.1g}".format)}
+    return {"shift beyond like words": rows["least_change"].map("{:.3f}".format)}
+
+
+def _print_findings(title: str, rows: pd.DataFrame, basis: str, **first: pd.Series) -> None:
+    columns = {"word": rows["word"]} | first | _evidence(rows, basis)
+    if (rows["finding"] != "").any():
+        columns["finding"] = rows["finding"]
+    print_table(title, list(columns), pd.DataFrame(columns).head(TOP).to_numpy())
+
+
+def _largest_scores(scores: pd.DataFrame) -> None:
+    """The two ends of the paper's ranking, which are not verdicts."""
+    rows = scores[scores["note"] != IDENTICAL].sort_values("change_score")
+    for title, own in (
+        ("Lowest change scores (less concentrated in the target)", rows[rows["change_score"] < 0]),
+        ("Highest change scores (more concentrated)", rows[rows["change_score"] > 0][::-1]),
+    ):
+        cells = [
+            [
+                *[row.word, f"{row.freq_source:,}", f"{row.freq_target:,}"],
+                *[number(row.change_score), interval(row.change_low, row.change_high)],
+                number(row.change_q, ".1g"),
+            ]
+            for row in own.head(TOP).itertuples()
         ]
-        for _, row in rows.head(TOP).iterrows()
-    ]
-    print_table(title, ["word", "source uses", "target uses", column, "95% interval", "q"], cells)
+        header = ["word", "source uses", "target uses", "change_score", "95% interval", "q"]
+        print_table(title, header, cells)
 
 
-def _directions(scores: pd.DataFrame, corrected: bool) -> None:
-    """Findings by the change that they have at least; failing those, the largest scores."""
-    for verdict, sign, bound in (("broader", 1, "change_high"), ("narrower", -1, "change_low")):
-        title = f"{verdict.capitalize()} in the target"
-        found = scores[scores["verdict"] == verdict]
-        if corrected and len(found):
-            _score_table(f"{title} ({len(found):,})", found.sort_values(bound, ascending=sign > 0))
-            continue
-        rows = scores[(sign * scores["change_score"] < 0) & (scores["note"] != IDENTICAL)]
-        rows = rows.sort_values("change_score", ascending=sign > 0)
-        if corrected:
-            title += ": none beyond chance. The largest scores, which may be noise:"
-            rows = rows.sort_values("note", kind="stable")
-        _score_table(title, rows)
+def _counts(run: dict[str, Any]) -> str:
+    each = ", ".join(f"{count:,} {name}" for name, count in run["verdicts"].items())
+    return f"{sum(run['verdicts'].values()):,} of {run['words']:,} words have a verdict ({each})"
+
+
+def _where_next(table: pd.DataFrame, out: Path, prog: str) -> None:
+    run, first = table.attrs["run"], [*findings(table)["word"][:1], table["word"].iloc[0]][0]
+    _unscored_targets(run)
+    if run["edited_senses"]:
+        print(f"Senses as you edited them: {plain(some(run['edited_senses'], 20))}.")
+    words = shlex.join([out.as_posix(), str(plain(first))])
+    if table["senses"].notna().any():
+        print(f"Each word's senses and their shares: {out / 'senses.tsv'}")
+    print(f"See the sentences: {prog} examples {words}")
 
 
 def _unscored_targets(run: dict[str, Any]) -> None:
@@ -48,40 +75,34 @@ def _unscored_targets(run: dict[str, Any]) -> None:
 
 
 def show_comparison(scores: pd.DataFrame, out: Path, prog: str) -> None:
-    run = scores.attrs["run"]
-    _directions(scores, run["settings"]["corrected"])
-    moved = scores[scores["shift_q"] < FDR].sort_values("shift_low", ascending=False)
-    _score_table(f"Shifted in meaning ({len(moved):,})", moved, "shift")
-    print(f"\nScored {len(scores):,} words: {out / 'scores.tsv'}")
+    run, found = scores.attrs["run"], findings(scores)
+    if not run["settings"]["corrected"]:
+        _largest_scores(scores)
+    for verdict, count in run["verdicts"].items():
+        rows = found[found["verdict"] == verdict]
+        uses = rows["freq_source"].map("{:,}".format), rows["freq_target"].map("{:,}".format)
+        sizes = dict(zip(("source uses", "target uses"), uses, strict=True))
+        _print_findings(f"{_TITLES[verdict]} ({count:,})", rows, run["verdicts_from"], **sizes)
+    print(f"\n{_counts(run)}.")
+    print(f"Scored {len(scores):,} words: {out / 'scores.tsv'}")
     if untested := int(scores["change_p"].isna().sum()):
         print(f"{untested:,} have no p-value; the column 'note' says why.")
     if run["offset"] is not None:
         print(f"The median word's change_score (the offset) is {run['offset']:+.3f}.")
     if run["one_sided_words"]:
         print(f"{run['one_sided_words']:,} are frequent on one side only: {out / 'one_sided.tsv'}")
-    _unscored_targets(run)
-    words = shlex.join([out.as_posix(), str(plain(scores["word"].iloc[0]))])
-    print(f"See the sentences: {prog} examples {words}")
+    _where_next(scores, out, prog)
 
 
-def show_timeline(table: pd.DataFrame, out: Path) -> None:
-    peaks = table[table["period"] == table["peak_period"]]
-    found = peaks[peaks["shift_q"] < FDR]
-    title = f"Greatest shifts from one period to the next ({len(found):,} beyond chance)"
-    rows = [
-        [
-            *[
-                row.word,
-                f"{row.shift_since} to {row.period}",
-                number(row.shift, ".3f"),
-                number(row.shift_q, ".1g"),
-            ],
-            *[number(row.trend), number(row.trend_q, ".1g")],
-        ]
-        for row in peaks.head(TOP).itertuples()
-    ]
-    print_table(title, ["word", "periods", "shift", "q", "trend of log kappa", "q"], rows)
-    run = table.attrs["run"]
-    print(f"\n{run['words']:,} words in {len(run['corpora'])} periods: {out / 'timeline.tsv'}")
-    print(f"The median word's trend is {run['median_trend']:+.3f} a period.")
-    _unscored_targets(run)
+def show_timeline(table: pd.DataFrame, out: Path, prog: str = "semconc") -> None:
+    run, found = table.attrs["run"], findings(table)
+    spans = [f"{x.changed_after} and {x.changed_by}" for x in found.itertuples()]
+    columns = {"verdict": found["verdict"], "between": pd.Series(spans, found.index, object)}
+    _print_findings(
+        f"The greatest changes ({len(found):,})", found, run["verdicts_from"], **columns
+    )
+    print(f"\n{_counts(run)}.")
+    print(f"{run['words']:,} words in {len(run['corpora'])} periods: {out / 'timeline.tsv'}")
+    if run["median_trend"] is not None:
+        print(f"The median word's trend is {run['median_trend']:+.3f} a period.")
+    _where_next(table, out, prog)
