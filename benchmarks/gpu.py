@@ -4,7 +4,8 @@
     python benchmarks/gpu.py FIRST SECOND --every 5 --stand-in
 
 Each is a fresh process that starts from the same files of raw text. The loop cuts sentences with
-a regular expression, and does nothing with its output. Our stages are those of run.json.
+a regular expression, and does nothing with its output. The stages are those of run.json: `encode`
+includes loading the model, and `total` start-up too.
 
 `--stand-in` needs no GPU, and times the host's share alone. Our tensors then lie on PyTorch's
 meta device, where they have shapes and no values, and what comes back is made up and of the real
@@ -74,11 +75,11 @@ def loop(name: str, pieces: str, device: str, *corpora: str) -> None:
     from speed import AutoTokenizer, Bare, batches
     from torch.nn.attention import SDPBackend, sdpa_kernel
 
-    tokenizer, model = AutoTokenizer.from_pretrained(name), Bare(name, torch.bfloat16).to(device)
     start = time.perf_counter()
     texts = (record.content for corpus in corpora for record in Source(corpus, DEFAULTS))
     lines = [line for text in texts for line in SENTENCE_END.split(text)]
     read = time.perf_counter()
+    tokenizer, model = AutoTokenizer.from_pretrained(name), Bare(name, torch.bfloat16).to(device)
     with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):  # cuDNN's would plan anew for each shape.
         for batch in batches(tokenizer, lines, int(pieces)):
             if device == "cuda":

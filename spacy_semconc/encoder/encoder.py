@@ -3,10 +3,11 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Sized
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from importlib.resources import files as package_files
-from threading import RLock
+from threading import RLock, Thread
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -200,6 +201,17 @@ class Encoder:
         vectors, pieces = self._network(word_lists(reference_sentences()), True, False)
         return reference_moments(vectors[:, -1], pieces)
 
+    def load_meanwhile(self) -> None:
+        """A GPU takes seconds to start, which need not wait for the text to be read."""
+
+        def load() -> None:
+            with _LOADING, suppress(Exception):  # The first use meets it again, and reports it.
+                _ = self._network
+
+        if self.device.type == "cuda":
+            _ = self.spec
+            Thread(target=load).start()
+
     def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
         vectors, pieces = where_there_is_room(partial(self.on_device, word_lists(sentences)))
         return fetch(vectors), pieces
@@ -230,7 +242,9 @@ class Encoder:
 
     def is_english_only(self) -> bool:
         """A vocabulary that has English words whole, and no room for other languages."""
-        tokenizer, unknown = self._network.splitter.tokenizer, self._network.splitter.unknown_id
+        with _LOADING:
+            splitter = self._network.splitter
+        tokenizer, unknown = splitter.tokenizer, splitter.unknown_id
         words = [word for row in reference_sentences() for word in row]
         ids = tokenizer.encode(" ".join(words), add_special_tokens=False).ids
         compact = len(ids) < 1.2 * len(words) and ids.count(unknown) < 0.01 * len(ids)

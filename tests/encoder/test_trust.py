@@ -2,8 +2,10 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from threading import Event, current_thread
 
 import huggingface_hub
 import numpy as np
@@ -117,6 +119,27 @@ def test_an_accelerator_must_agree_with_the_cpu(toy, fault):
         chosen = network.trusted_network(*parts, may_move=True)
     vectors, _ = chosen(word_lists(SENTENCES), True, False)
     np.testing.assert_allclose(vectors[:, 0], expected(toy()), atol=1e-4)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_gpu_loads_meanwhile_and_its_errors_reach_the_first_use(toy, monkeypatch, fails):
+    threads, began = [], Event()
+
+    def loading(make, device, precision, *_):
+        threads.append(current_thread())
+        began.set()
+        if fails:
+            raise MemoryError("The model does not fit")
+        return make(CPU, precision)
+
+    monkeypatch.setattr(network, "trusted_network", loading)
+    monkeypatch.setattr(Encoder, "device", torch.device("cuda"))
+    own = encoder(toy())
+    own.load_meanwhile()
+    assert began.wait(60)
+    with pytest.raises(MemoryError) if fails else nullcontext():
+        np.testing.assert_allclose(own(SENTENCES)[0][:, 0], expected(toy()), atol=1e-4)
+    assert [x is current_thread() for x in threads] == [False, True][: 1 + fails]
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])
