@@ -26,7 +26,7 @@ RESULTS = {
         "evaluate": "scores.tsv metrics.json",
         "grammaticalize": "grammaticalization.tsv prepositions.tsv disagreements.tsv periods.tsv "
         "examples.tsv metrics.json vectors",
-        "difficulty": "difficulty.tsv learners.tsv uses.tsv metrics.json model",
+        "difficulty": "difficulty.tsv senses.tsv learners.tsv uses.tsv metrics.json model",
     }.items()
 }
 # A run.json without hashes leaves a result to be known by how it starts, or by its whole name.

@@ -103,7 +103,7 @@ def _unused(command: str, arguments: Mapping[str, Any], options: Mapping[str, An
     yield from _by_command(command, arguments, settings)
     if command == "grammaticalize":
         yield from _by_method(arguments, options, settings)
-    if command == "difficulty":
+    if command == "difficulty" and arguments.get("responses"):
         from ..corpus.files import File
         from ..corpus.tables import _WORKBOOKS
 

@@ -146,6 +146,9 @@ class Builder:
 
     def read(self, records: Iterable[Record], group: Group) -> None:
         """Spool text that is meant for the encoder."""
+        if not (self.spools or self.workers.cluster):
+            _ = self.reader.nlp  # First, since two threads must not import transformers at once.
+            self.encoder.load_meanwhile()
         for name, spool in self.spool(records, group, annotate=True).items():
             self.check_language(name, spool.text)
 
