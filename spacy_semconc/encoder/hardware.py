@@ -8,6 +8,7 @@ from functools import cache, partial
 from threading import Barrier, Lock
 from typing import TypeVar
 
+import numpy as np
 import torch
 from torch.nn import functional as F
 
@@ -79,6 +80,15 @@ def _has_room(device: torch.device, size: int) -> bool:
 
 def batch_budget(device: torch.device) -> int:
     return _LARGE_BUDGET if _has_room(device, _ROOM_FOR_LARGE) else _BUDGET[device.type]
+
+
+def even_budget(budget: int, sizes: np.ndarray, cores: int) -> int:
+    """At most `budget`, such that sentences of these sizes give each core the same work."""
+    share = sizes.sum() / cores
+    if share < budget / 4:  # The cores then share a batch.
+        return budget
+    # A batch ends at a sentence, so it needs some slack.
+    return min(budget, int(share / -(-share // budget) + sizes.mean()))
 
 
 def sums_on(device: torch.device) -> bool:

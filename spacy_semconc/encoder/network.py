@@ -13,7 +13,7 @@ from ..errors import SemconcError, SemconcWarning
 from ..lists import Lists, ranges, word_lists
 from .backends import Padded, float_backend, home
 from .files import ModelFiles
-from .hardware import batch_budget, keep_to_allotted_cores, run_streams, sums_on
+from .hardware import batch_budget, even_budget, keep_to_allotted_cores, run_streams, sums_on
 from .on_device import Rows, beside, combine, fetch, is_out_of_memory, room_for, sent
 from .pieces import batch_windows, range_means, split_pieces, windows_of
 from .prepared import load_int8
@@ -67,8 +67,11 @@ class Network:
         pieces = split_pieces(self.splitter, sentences, normalize, self.device.type == "cuda")
         specials = self.splitter.specials
         windows = windows_of(pieces.sentence_sizes, self.splitter.limit - specials)
-        padded = isinstance(self.backend, Padded)
-        batches = list(batch_windows(windows, self.budget, specials, padded))
+        budget, padded = self.budget, isinstance(self.backend, Padded)
+        if self.device.type == "cpu":
+            sizes = windows[:, 1] - windows[:, 0] + specials
+            budget = even_budget(budget, sizes, torch.get_num_threads())
+        batches = list(batch_windows(windows, budget, specials, padded))
         like = np.empty((0, len(self.views), self.width), np.float32)
         with self._turn:
             like = sent(like, self.device) if stay and self.resident else like

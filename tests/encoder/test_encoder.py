@@ -215,6 +215,16 @@ def test_batches_are_sorted_and_as_full_as_the_budget_allows(lengths, padded):
     assert all(pieces([*batch, after[0]]) > 128 for batch, after in pairwise(batches))
 
 
+@pytest.mark.parametrize(
+    ("sentences", "cores", "expected"),
+    [(10, 2, [10]), (50, 2, [26, 24]), (100, 2, [26, 26, 26, 22]), (50, 64, [38, 12])],
+)
+def test_cores_get_even_batches_unless_those_were_tiny(sentences, cores, expected):
+    sizes = np.full(sentences, 20)
+    budget = hardware.even_budget(768, sizes, cores)
+    assert list(map(len, batch_windows(windows_of(sizes, 512), budget, 0, False))) == expected
+
+
 @pytest.mark.parametrize("kind", KINDS[:3])
 def test_a_long_sentence_is_windowed(toy, kind):
     words = ["the", "river", "and", "a", "house"] * 40
