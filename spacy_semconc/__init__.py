@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .api.evaluate import evaluate as evaluate
     from .api.examples import examples as examples
     from .api.grammaticalize import grammaticalize as grammaticalize
+    from .api.senses import senses as senses
     from .api.stores import merge as merge
     from .api.stores import reduce as reduce
     from .api.timeline import timeline as timeline
@@ -42,6 +43,7 @@ _FUNCTIONS = {
     "open_report": "report.notebook",
     "render": "pipeline.render",
     "reduce": "api.stores",
+    "senses": "api.senses",
     "timeline": "api.timeline",
     "tune": "api.tune",
     "unknown": "api.difficulty",

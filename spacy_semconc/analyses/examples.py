@@ -1,134 +1,154 @@
-"""Typical examples: the uses that one corpus has and the other lacks."""
+"""A word's uses to read: typical of one corpus, central to a sense, or drawn at random."""
 
 import warnings
-from collections.abc import Callable
-from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
-from ..build.chosen import encode_chosen
-from ..corpus.documents import Sentence, word_key
-from ..encoder.encoder import SentenceEncoder
 from ..errors import SemconcError, SemconcWarning, logger, some
 from ..methods import vmf
-from ..store.corpus import Corpus, side_by_side
-from ..store.metadata import Annotations
-from ..store.spec import StoreSpec
-from ..store.text import Use
 from .compare import measure
+from .entry import Entry
+from .uses import found_uses, kept_uses
 
 COLUMNS = ["score", "left", "word", "right", "document"]
-MAX_USES = 1000
+SAMPLE_COLUMNS = [*COLUMNS, "corpus", "date", "pos", "sense"]
 
 
-def find_key(word: str, corpus: Corpus, key: str) -> str:
-    """The stored word that the user means, however they typed its case and accents."""
-    known = corpus.words.index
-    form = word_key(" ".join(word.split()), lower=False) or word
-    lemma, _, tag = form.rpartition("_")
-    spellings = [form] if key == "text" else [form, form.lower(), f"{lemma.lower()}_{tag.upper()}"]
-    return next((spelling for spelling in spellings if spelling in known), form)
+def _warn(message: str) -> None:
+    warnings.warn(message, SemconcWarning, stacklevel=5)
 
 
-def _mean(word: str, corpus: Corpus) -> np.ndarray | None:
-    """None if the word has too few uses here to have a concentration."""
-    [counts], [sums] = corpus.cells([word])
-    return sums[:, 0].sum(0, dtype=np.float64) / counts.sum() if counts.sum() > 1 else None
+def _shuffled(count: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed % 2**64).permutation(count)
 
 
-def _too_rare(word: str, name: str, corpus: Corpus) -> SemconcError:
-    words = corpus.words
-    if word in words.index:
-        return SemconcError(
-            f"'{word}' has only {words.at[word, 'freq']} uses in the corpus '{name}', and "
-            f"examples need {max(corpus.info.floor, 2)}. Choose a word from the scores."
-        )
-    frequent = words.index[words["freq"] >= corpus.info.floor]
-    close = [*frequent[frequent.str.startswith(f"{word}_")]] or get_close_matches(word, frequent, 3)
-    hint = f"Did you mean {some(close)}?" if close else "Choose a word from the scores."
-    return SemconcError(f"'{word}' was not counted in the corpus '{name}'. {hint}")
+def _sides(entry: Entry, corpus: str | None, against: str | None) -> tuple[str, str | None]:
+    """What is not named is the first or the last corpus that has enough uses.
 
-
-def broader_first(
-    word: str, corpora: dict[str, Corpus], key: str, corrected: bool
-) -> dict[str, Corpus]:
-    """Two corpora, first the one where the word is broader, or the only one where it is common."""
-    first, second = side_by_side(corpora).values()
-    lacks = [_mean(find_key(word, x, key), x) is None for x in (first, second)]
-    swap = lacks == [True, False]
-    if not any(lacks):
-        words = pd.Index([find_key(word, first, key)])
-        swap = measure(first, second, words, corrected)["change_score"].iloc[0] < 0
-    return dict(reversed(corpora.items())) if swap else corpora
-
-
-def _scores(
-    uses: list[Use], direction: np.ndarray, encoder: SentenceEncoder, simple_words: bool
-) -> np.ndarray:
-    """NaN for a use that the statistics left out."""
-    sentences: list[Sentence] = []
-    for use in uses:
-        # Uses in one sentence share its encoding.
-        if not sentences or sentences[-1].words != use.sentence.words:
-            sentences.append(Sentence(use.sentence.words, use.sentence.spaces, [], [], []))
-        sentences[-1].keys.append("")
-        sentences[-1].starts.append(use.start)
-        sentences[-1].ends.append(use.end)
-    scores = []
-    for vectors, pieces in encode_chosen(sentences, encoder):
-        counted = pieces == 1 if simple_words else pieces > 0
-        scores.append(np.where(counted, vmf.unit_vectors(vectors) @ direction, np.nan))
-    return np.concatenate(scores)
-
-
-def typical_examples(
-    word: str,
-    corpora: dict[str, Corpus],
-    spec: StoreSpec,
-    encoder: Callable[[], SentenceEncoder],
-    n: int,
-    max_uses: int = MAX_USES,
-    annotated: bool = False,
-) -> pd.DataFrame:
-    """The `n` uses in the first of two corpora that are least like the second's (eq. 6).
-
-    `annotated` adds each one's `pos` and `date`.
+    With neither named, the one comes first where the word is broader, or alone is frequent.
     """
-    if min(n, max_uses) < 1:
-        raise SemconcError("The numbers of examples (-n) and of uses (--max-uses) must be over 0.")
-    (name, corpus), (other_name, other) = corpora.items()
-    word = find_key(word, corpus, spec.key)
-    here, there = _mean(word, corpus), _mean(word, other)
-    if here is None:
-        raise _too_rare(word, name, corpus)
-    if there is None:
-        logger.info("'%s' is rare in '%s', so these are its most central uses.", word, other_name)
-    direction = here if there is None else vmf.typical_direction(here, there)
-    freq, most = corpus.words.at[word, "freq"], max(n, max_uses)
-    found = [(text, use) for text in corpus.texts for use in text.uses(word, most, spec.seed)]
-    if not corpus.has_text:
-        raise SemconcError(
-            f"The corpus '{name}' was saved without its text, so it has no examples. Make it "
-            "again without --no-text, or with save_text in the aggregator's config."
+    if corpus and against:
+        return corpus, against
+    freq, least, named = entry.freq, entry.settings.min_count, corpus or against
+    needed, place = 1 if named else 2, list(entry.corpora).index
+    rest = sorted((x for x in entry.compared if x != named), key=freq.__getitem__, reverse=True)
+    ends = sorted(rest[:needed] + [x for x in rest[needed:] if freq[x] >= least], key=place)
+    if named:
+        other = max(ends, key=lambda x: abs(place(x) - place(named)), default=None)
+        return (other, named) if against and other else (named, other)
+    first, last = ends[0], ends[-1]
+    if first == last:
+        return first, None
+    swap = freq[last] > freq[first]
+    if all(freq[x] >= least and entry.mean(x) is not None for x in (first, last)):
+        source, target = entry.corpora[first], entry.corpora[last]
+        scores = measure(source, target, pd.Index([entry.word]), entry.settings.corrected)
+        swap = scores["change_score"].iloc[0] < 0
+    return (last, first) if swap else (first, last)
+
+
+def _direction(entry: Entry, name: str, other: str | None) -> np.ndarray | None:
+    here = entry.mean(name)
+    if here is None or other is None:
+        return here
+    there, ours, theirs = entry.mean(other), entry.freq[name], entry.freq[other]
+    if there is None or theirs < 2 or theirs < entry.settings.min_count <= ours:
+        logger.info("'%s' is rare in '%s', so these are its most central uses.", entry.word, other)
+        return here
+    # One use has no concentration.
+    return vmf.typical_direction(here, there) if ours > 1 else -there
+
+
+def _typical(
+    entry: Entry, name: str, other: str | None, n: int, max_uses: int | None
+) -> pd.DataFrame:
+    """The `n` uses in one corpus that are least like the other's (eq. 6)."""
+    entry.require_text([name])
+    if (direction := _direction(entry, name, other)) is None:
+        return _drawn(entry, name, n, entry.spec.seed)
+    # A plain model's kept vectors are too coarse for the paper's scores.
+    uses, vectors = entry.with_vectors(name, max_uses, n, entry.spec.vectors.adapter is None)
+    if uses.total > len(uses):
+        _warn(
+            f"'{entry.word}' has {uses.total:,} uses in '{name}'; these are the best of a sample "
+            f"of {len(uses):,}. Raise --max-uses (max_uses) to rank more."
         )
-    if freq > most:
-        found = [found[i] for i in np.linspace(0, len(found) - 1, most).astype(int)]
-        warnings.warn(
-            f"'{word}' has {freq:,} uses; these are the best of a sample of {most:,}. "
-            "Raise --max-uses (max_uses) to rank more.",
-            SemconcWarning,
-            stacklevel=3,
+    scores = vectors @ direction
+    best = np.argsort(-scores, kind="stable")[:n]
+    return uses[best].lines().assign(score=scores[best], corpus=name)
+
+
+def _drawn(entry: Entry, name: str, n: int, seed: int) -> pd.DataFrame:
+    """A fair sample. It has senses if the kept uses were enough."""
+    uses = kept_uses(entry.word, entry.corpora[name])
+    if len(uses) >= max(1, min(n, uses.total)):
+        return entry.lines(name, uses[_shuffled(len(uses), seed)[:n]])
+    return entry.lines(name, found_uses(entry.word, entry.corpora[name], entry.spec, n, seed))
+
+
+def _of_sense(
+    entry: Entry, name: str, sense: int, n: int, seed: int | None, max_uses: int | None
+) -> pd.DataFrame:
+    """The most central uses or, with a `seed`, a fair sample."""
+    uses, vectors = entry.with_vectors(name, max_uses)
+    if seed is None:
+        order = np.argsort(-entry.inventory.closeness(vectors), kind="stable")
+    else:
+        order = _shuffled(len(uses), seed)
+    own = order[entry.inventory.assign(vectors)[order] == sense][:n]
+    if 0 < len(own) < n and uses.total > len(uses):
+        _warn(
+            f"Sense {sense} has {len(own)} of a sample of {len(uses):,} uses in '{name}', which "
+            f"has {uses.total:,}. Raise --max-uses (max_uses) to find more."
         )
-    uses = [use for _, use in found]
-    scores = _scores(uses, direction, encoder(), spec.simple_words)
-    best = np.argsort(-scores, kind="stable")[: min(n, np.isfinite(scores).sum())]
-    rows = [(scores[i], *uses[i].concordance(), uses[i].document) for i in best]
-    table = pd.DataFrame(rows, columns=COLUMNS)
-    if not annotated:
-        return table
-    parts = []
-    for text, own in pd.Series(best).groupby([found[i][0] for i in best], sort=False):
-        places = [uses[i].address for i in own], [uses[i].start for i in own]
-        parts.append(Annotations(text).at(*places).set_axis(own.index))
-    return table.join(pd.concat(parts))
+    return entry.lines(name, uses[own])
+
+
+def find_examples(
+    entry: Entry,
+    corpus: str | None,
+    against: str | None,
+    n: int,
+    *,
+    max_uses: int | None = None,
+    sense: int | str | None = None,
+    random: bool = False,
+    seed: int | None = None,
+    both: bool = False,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table to show, and one to export. With `both`, that has each side's typical uses."""
+    corpus, against = (None if x is None else str(x) for x in (corpus, against))
+    names = [x for x in (corpus, against) if x is not None]
+    if len(set(names)) < len(names) or not set(names) <= set(entry.corpora):
+        known = some(entry.corpora, 12)
+        raise SemconcError(f"Give --corpus and --against two different ones of: {known}.")
+    if n < 1:
+        raise SemconcError("The number of examples (-n) must be over 0.")
+    if seed is not None and not random:
+        _warn("--seed has no effect: only --random draws a sample.")
+    if sense is None and not random:
+        name, other = _sides(entry, corpus, against)
+        if entry.mean(name) is not None:
+            if other and (not names or (len(names) == 1 and len(entry.corpora) > 2)):
+                logger.info("From '%s', against '%s'. --corpus chooses another.", name, other)
+            parts = [_typical(entry, name, other, n, max_uses)]
+            parts += [_typical(entry, other, name, n, max_uses)] if both and other else []
+            return parts[0][COLUMNS], pd.concat(parts)
+        names = [corpus] if corpus else []
+    names = [x for x in entry.corpora if x in (names or entry.compared)]
+    entry.require_text(names)
+    seed = entry.spec.seed if seed is None else seed
+    if sense is None:
+        parts = [_drawn(entry, name, n, seed) for name in names]
+    else:
+        number = entry.sense_number(sense)
+        parts = [_of_sense(entry, x, number, n, seed if random else None, max_uses) for x in names]
+    table = pd.concat(parts, ignore_index=True)[SAMPLE_COLUMNS]
+    if table.empty and sense is None:
+        raise entry.absent(names)
+    if table.empty:
+        _warn(f"No kept use of '{entry.word}' in {some(names)} has the sense {sense}.")
+    elif sense is None and not random:
+        logger.info("The store has no vectors of '%s', so its uses are not ranked.", entry.word)
+    return table, table

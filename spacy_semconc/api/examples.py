@@ -1,23 +1,18 @@
 """`semconc examples`."""
 
-from functools import cache
 from pathlib import Path
 from typing import Unpack
 
 import pandas as pd
 
-from ..analyses.examples import COLUMNS, MAX_USES, broader_first, typical_examples
+from ..analyses.examples import find_examples
 from ..corpus.normal import normal_form
-from ..encoder.encoder import Encoder
-from ..errors import SemconcError, logger, some
+from ..errors import SemconcError, some
 from ..report.dwug import require_new, write_uses
 from ..settings import make_settings
 from ..settings.common import StoredEncoderOptions
-from ..store.corpus import Corpus
-from ..store.spec import StoreSpec
-from ..store.store import Store, is_store
 from ..written import last_run
-from .output import STORES
+from .senses import open_entry
 
 # Commands whose examples are a table already.
 _LISTED = {"grammaticalize": "examples.tsv", "difficulty": "uses.tsv"}
@@ -38,16 +33,6 @@ def _listed(path: Path, word: str, n: int) -> pd.DataFrame:
     return rows.loc[rows.index[:n].union(rows.index[-n:])]
 
 
-def _corpora(out: Path) -> tuple[StoreSpec, dict[str, Corpus]]:
-    for folders in ([STORES["source"], STORES["target"]], [STORES["periods"]], ["."]):
-        if all(is_store(out / name) for name in folders):
-            first, *others = (Store.open(out / name) for name in folders)
-            for other in others:
-                first.spec.require_same(other.spec, f"The stores in {out}")
-            return first.spec, {k: v for x in (first, *others) for k, v in x.corpora.items()}
-    raise SemconcError(f"{out} holds no results. Give the -o folder of compare, demo or timeline.")
-
-
 def examples(
     output: str | Path,
     word: str,
@@ -55,23 +40,33 @@ def examples(
     n: int = 10,
     *,
     against: str | None = None,
-    max_uses: int = MAX_USES,
+    sense: int | str | None = None,
+    senses: str | Path | None = None,
+    random: bool = False,
+    seed: int | None = None,
+    max_uses: int | None = None,
     dwug: str | Path | None = None,
     **options: Unpack[StoredEncoderOptions],
 ) -> pd.DataFrame:
     """The uses of a word that are most typical of one corpus and least of the other.
 
-    Without `corpus`, they come from the one where the word is broader. `dwug` is a file to
-    write with `n` from each, for annotation. After `difficulty`, they are the `n` nearest to
-    the word's centre and the `n` farthest.
+    Without `corpus`, they come from the one where the word is broader. `sense`, a number or a
+    label, gives that sense's `n` most central uses in each corpus, and `random` a fair sample of
+    `n` from each. `dwug` is a file to write with `n` from each, for annotation. After
+    `difficulty`, they are the `n` nearest to the word's centre and the `n` farthest.
     """
-    settings = make_settings(options)
+    make_settings(options)
     out = Path(output).expanduser()
-    run, export = last_run(out), dwug and Path(dwug).expanduser()
+    command, export = last_run(out).get("command"), dwug and Path(dwug).expanduser()
     if export:
         require_new(export)
-    if run.get("command") in _LISTED:
-        table = _listed(out / _LISTED[run["command"]], word, n)
+    if command in _LISTED:
+        if random or sense is not None:
+            raise SemconcError(
+                f"{out} holds the results of `{command}`, whose examples are listed already. For "
+                "--sense and --random, give the folder of compare or timeline, or a store."
+            )
+        table = _listed(out / _LISTED[command], word, n)
         if export:
             groups = (
                 table["kind"]
@@ -82,33 +77,21 @@ def examples(
                 table.assign(lemma=table["word"], word=table["text"], grouping=groups), export
             )
         return table
-    spec, corpora = _corpora(out)
-    names = [str(name) for name in (corpus, against) if name is not None]
-    if len(corpora) == 2:
-        names += [name for name in corpora if name not in names]
-    if corpus is None and against is not None:
-        names.reverse()
-    if len(set(names)) != 2 or not set(names) <= set(corpora):
-        raise SemconcError(
-            f"Give --corpus and --against two different ones of: {some(corpora, 12)}."
-        )
-    chosen = {name: corpora[name] for name in names}
-    if corpus is None and against is None:
-        corrected = run.get("settings", {}).get("corrected", True)
-        chosen = broader_first(word, chosen, spec.key, corrected)
-        logger.info("From the corpus '%s'; --corpus chooses the other.", next(iter(chosen)))
-    encoder = cache(lambda: Encoder.for_spec(spec.vectors, settings))
-
-    def typical(pair: dict[str, Corpus]) -> pd.DataFrame:
-        return typical_examples(word, pair, spec, encoder, n, max_uses, annotated=bool(export))
-
-    table = typical(chosen)
+    entry = open_entry(out, word, senses, options)
+    table, rows = find_examples(
+        entry,
+        corpus,
+        against,
+        n,
+        max_uses=max_uses,
+        sense=sense,
+        random=random,
+        seed=seed,
+        both=bool(export),
+    )
     if export:
-        other = typical(dict(reversed(chosen.items())))
-        sides = dict(zip(chosen, (table, other), strict=True))
-        parts = [sides[name] for name in corpora if name in sides]
-        write_uses(
-            pd.concat(x.assign(grouping=i) for i, x in enumerate(parts, 1)).assign(lemma=word),
-            export,
-        )
-    return table[COLUMNS]
+        # DWUG numbers its periods from 1. Of two corpora, the target is 2 even if it stands alone.
+        names = [x for x in entry.corpora if len(entry.corpora) == 2 or x in set(rows["corpus"])]
+        rows = rows.assign(lemma=word, grouping=[names.index(x) + 1 for x in rows["corpus"]])
+        write_uses(rows.sort_values("grouping", kind="stable"), export)
+    return table

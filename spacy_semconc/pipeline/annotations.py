@@ -3,8 +3,9 @@
 `Doc.user_data` gets only msgpack types and arrays, so a DocBin can keep it.
 """
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from spacy.tokens import Doc, Token
@@ -12,16 +13,24 @@ from spacy.vocab import Vocab
 
 from ..corpus.documents import Layout, token_key, token_keys
 from ..encoder.spec import VectorSpec
+from .deferred import DeferredDict, DeferredTable
+
+if TYPE_CHECKING:
+    from .state import State
+
+    # An aggregator's state at the time of the call. The files of an earlier one may be gone.
+    Current = Callable[[], State]
 
 VECTORS = "semconc.vectors"
 SCORES = "semconc.scores"
 DEVERBAL = "deverbal"
-OF_CHANGE = ("kappa", "change_score", "shift")
+OF_CHANGE = ("kappa", "change_score", "shift", "verdict")
 OF_GRAMMATICALIZATION = ("grammaticalization",)
 OF_DIFFICULTY = ("adjusted_freq", "difficulty")
 VALUES = OF_CHANGE + OF_GRAMMATICALIZATION + OF_DIFFICULTY
-_PLURALS = {"change_score": "change_scores", "shift": "shifts"}
+_PLURALS = {"change_score": "change_scores", "shift": "shifts", "verdict": "verdicts"}
 _ABOUT = "semconc_about"
+_SENSES = "senses"
 
 
 def set_vectors(
@@ -45,16 +54,20 @@ def stored_vectors(doc: Doc) -> dict[str, Any] | None:
     return stored if stored is not None and len(stored["pieces"]) == len(doc) else None
 
 
-def publish(vocab: Vocab, about: dict[str, Any], tables: dict[str, dict[str, Any]]) -> None:
-    """Put scores into `vocab.lookups`, unless these very scores are there."""
+def _live(vocab: Vocab) -> "Current | None":
+    """The way to the aggregator whose scores the Vocab has, unless it was saved and loaded."""
     lookups = vocab.lookups
-    wanted = {_ABOUT: about} | {f"semconc_{value}": tables.get(value, {}) for value in VALUES}
-    if all(map(lookups.has_table, wanted)) and lookups.get_table(_ABOUT)["id"] == about["id"]:
-        return
-    for name, data in wanted.items():
-        if lookups.has_table(name):
-            lookups.remove_table(name)
-        lookups.add_table(name, data)
+    return getattr(lookups.get_table(_ABOUT), "source", None) if _ABOUT in lookups else None
+
+
+def publish(vocab: Vocab, current: "Current") -> None:
+    """Put scores into `vocab.lookups`, unless these very scores are there."""
+    lookups, about = vocab.lookups, current().about
+    wanted = {f"semconc_{x}": partial(lambda x: current().table(x), x) for x in VALUES}
+    there = _live(vocab) == current and all(map(lookups.has_table, wanted))
+    if not (there and lookups.get_table(_ABOUT)["id"] == about["id"]):
+        for name, contents in (wanted | {_ABOUT: about.copy}).items():
+            lookups.set_table(name, DeferredTable(name, contents, current))
 
 
 def _key_setting(about: Any, value: str) -> str:
@@ -71,14 +84,39 @@ def _words(doc: Doc, about: Any, value: str) -> list[str]:
     return list(filter(None, token_keys(doc, key)))
 
 
-def set_scores(doc: Doc, about: dict[str, Any], tables: dict[str, dict[str, Any]]) -> None:
-    """Copy the scores of a Doc's words onto it: a DocBin does not carry the Vocab's tables."""
-    own: dict[str, Any] = {"about": dict(about)}
-    for values in (OF_CHANGE, OF_GRAMMATICALIZATION, OF_DIFFICULTY):
-        if any(map(tables.get, values)):
-            words = set(_words(doc, about, values[0]))
-            own |= {x: {w: tables[x][w] for w in words if w in tables[x]} for x in values}
-    doc.user_data[SCORES] = own
+def _senses(state: "State", keys: list[str | None], stored: Any, rows: slice) -> np.ndarray:
+    """Of the tokens `rows`, whose keys these are. 0 is unknown."""
+    words = [
+        key if known else None for key, known in zip(keys, stored["pieces"][rows], strict=True)
+    ]
+    return state.senses(words, stored["vectors"][rows, 0], stored["spec"])
+
+
+def set_scores(doc: Doc, current: "Current") -> None:
+    """Give a Doc the scores of its words: a DocBin does not carry the Vocab's tables.
+
+    They are looked up when the Doc is first saved or copied.
+    """
+    state, stored = current(), stored_vectors(doc)
+    keys = token_keys(doc, state.about["key"]) if state.has_vectors else []
+    words: dict[tuple[str, ...], list[Any]] = {OF_CHANGE: keys} if keys else {}
+    for values in (OF_GRAMMATICALIZATION, OF_DIFFICULTY):
+        if any(map(state.table, values)):
+            words[values] = _words(doc, state.about, values[0])
+
+    def scores() -> dict[str, Any]:
+        state = current()
+        own: dict[str, Any] = {"about": dict(state.about)}
+        for values, found in words.items():
+            # Verdicts come first, since the other scores come with them.
+            for value in reversed(values):
+                table = state.table(value)
+                own[value] = {word: table[word] for word in found if word in table}
+        if keys and stored:
+            own[_SENSES] = _senses(state, keys, stored, slice(None))
+        return own
+
+    doc.user_data[SCORES] = DeferredDict(scores)
 
 
 def _scores(doc: Doc, value: str) -> tuple[Any, Any]:
@@ -128,6 +166,22 @@ def _doc_values(doc: Doc, value: str) -> dict[str, Any]:
     return found
 
 
+def _span_senses(doc: Doc, rows: slice) -> list[int | None]:
+    stored, current, tokens = stored_vectors(doc), _live(doc.vocab), doc[rows]
+    found = np.zeros(len(tokens), int)
+    if current and stored:
+        key = current().about["key"]
+        keys = [token_key(x.text, x.lemma_, x.pos_, key) for x in tokens]
+        found = _senses(current(), keys, stored, rows)
+    elif not current and len(own := doc.user_data.get(SCORES, {}).get(_SENSES, ())) == len(doc):
+        found = np.asarray(own)[rows]
+    return [sense or None for sense in found.tolist()]
+
+
+def _token_sense(token: Token) -> int | None:
+    return _span_senses(token.doc, slice(token.i, token.i + 1))[0]
+
+
 def _doc_vectors(doc: Doc) -> np.ndarray | None:
     stored = stored_vectors(doc)
     return stored["vectors"][:, 0] if stored else None
@@ -143,6 +197,8 @@ def install_extensions() -> None:
     Doc.set_extension("semconc_vectors", getter=_doc_vectors, force=True)
     Token.set_extension("semconc_vector", getter=_token_vector, force=True)
     Token.set_extension("deverbal", getter=_deverbal, force=True)
+    Token.set_extension("sense", getter=_token_sense, force=True)
+    Doc.set_extension("senses", getter=partial(_span_senses, rows=slice(None)), force=True)
     for value in VALUES:
         plural = _PLURALS.get(value, value)
         Token.set_extension(value, getter=partial(_token_value, value=value), force=True)

@@ -6,15 +6,14 @@ import pandas as pd
 
 from ..analyses import compare as change
 from ..analyses import timeline
-from ..analyses.examples import MAX_USES, typical_examples
 from ..analyses.selection import Selection
 from ..corpus.readers import Reader
 from ..errors import SemconcError, some
-from .corpora import Corpora
+from .senses import SenseMethods
 from .state import kappas
 
 
-class ChangeMethods(Corpora):
+class ChangeMethods(SenseMethods):
     def kappa(self, corpus: str, *, min_count: int | None = None) -> pd.DataFrame:
         """The concentration of each word of one corpus."""
         self._require_vectors()
@@ -36,8 +35,17 @@ class ChangeMethods(Corpora):
         settings, spec = self._settings(min_count=min_count), self._store.spec
         wanted = self._wanted(exclude)
         first, second = (self._select(pair)[name] for name in pair)
-        result = change.compare_corpora(first, second, settings, wanted, spec.targets is None)
-        self._state = self._state.scored(self._store, self.settings, pair, result.scores)
+        result = change.compare_corpora(
+            first,
+            second,
+            settings,
+            wanted,
+            spec.targets is None,
+            spec=spec,
+            names=pair,
+            edits=self._state.edits.get(frozenset(pair)),
+        )
+        self._state = self._state.compared(pair, result, settings.min_count)
         self._publish()
         result.scores.attrs["offset"] = result.offset
         return result.scores
@@ -46,29 +54,6 @@ class ChangeMethods(Corpora):
         """Words that are frequent in one corpus, and too rare to score or absent in the other."""
         first, second = (self._store.corpora[name] for name in self._pair(source, target))
         return change.one_sided(first, second, self.settings.min_count)
-
-    def examples(
-        self,
-        word: str,
-        corpus: str,
-        n: int = 10,
-        *,
-        against: str | None = None,
-        max_uses: int = MAX_USES,
-    ) -> pd.DataFrame:
-        """The uses of a word that are most typical of `corpus` and least of `against`."""
-        self._require_vectors()
-        self._select([corpus])
-        others = [name for name in self._state.pair or () if name != str(corpus)]
-        if against is None and len(others) != 1:
-            raise SemconcError(
-                f"Examples set one corpus against another. Add a second corpus, or name it with "
-                f"against=. Added so far: {some(self.corpora, 12)}."
-            )
-        corpora = self._select([corpus, others[0] if against is None else against])
-        if len(corpora) < 2:
-            raise SemconcError("`corpus` and `against` must be two different corpora.")
-        return typical_examples(word, corpora, self._store.spec, self._encoder, n, max_uses)
 
     def timeline(
         self,
@@ -82,9 +67,14 @@ class ChangeMethods(Corpora):
         self._require_vectors()
         chosen = self._select(self.corpora if corpora is None else corpora)
         first = None if reference is None else str(reference)
-        return timeline.trace(
-            chosen, self._settings(min_count=min_count), first, self._wanted(exclude)
+        settings, edits = (
+            self._settings(min_count=min_count),
+            self._state.edits.get(frozenset(chosen)),
         )
+        spec, wanted = self._store.spec, self._wanted(exclude)
+        return timeline.trace(
+            chosen, settings, first, wanted, spec.targets is None, spec=spec, edits=edits
+        ).table
 
     def _pair(self, source: str | None, target: str | None) -> tuple[str, str]:
         if source is None and target is None and self._state.pair:

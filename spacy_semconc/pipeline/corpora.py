@@ -75,7 +75,7 @@ class Corpora(Component):
                 else:
                     part = part.copy(folder / "corpus", least=0)
                 grown = Store(added.spec, corpora | {name: part})
-                self._state = self._state.scored(grown, self.settings)
+                self._state = self._state.holding(grown)
 
     def merge(self, other: "Corpora | str | Path") -> None:
         """Take in another aggregator's corpora, or a store's. Those of one name are added up."""
@@ -86,7 +86,7 @@ class Corpora(Component):
         stores = {"This aggregator": self._state.store, "the other store": theirs}
         with self._changing() as folder:
             store = merge_stores({k: v for k, v in stores.items() if v}, folder)
-            self._state = self._state.scored(store, self.settings)
+            self._state = self._state.holding(store)
 
     def reset(self, corpus: str | None = None) -> None:
         """Forget one corpus, or all."""
@@ -97,7 +97,7 @@ class Corpora(Component):
             [name] = self._select([corpus])
             rest = {k: v for k, v in self._store.corpora.items() if k != name}
             store = Store(self._store.spec, rest) if rest else None
-            self._state = self._state.scored(store, self.settings)
+            self._state = self._state.holding(store)
 
     def counts(self) -> pd.DataFrame:
         """For each corpus: what was read, masked and left out, and the units of resampling."""
@@ -112,9 +112,9 @@ class Corpora(Component):
     def annotate(self, docs: list[Doc]) -> None:
         state = self._state
         for doc in docs:
-            publish(doc.vocab, state.about, state.tables)
+            publish(doc.vocab, self._current)
             if state.store or state.model:
-                set_scores(doc, state.about, state.tables)
+                set_scores(doc, self._current)
 
     def write(self, folder: Path, exclude: Iterable[str]) -> None:
         self._state.write(folder, text=self.save_text and "text" not in exclude)
@@ -162,7 +162,10 @@ class Corpora(Component):
             self._publish()
 
     def _publish(self) -> None:
-        publish(self.nlp.vocab, self._state.about, self._state.tables)
+        publish(self.nlp.vocab, self._current)
+
+    def _current(self) -> State:
+        return self._state
 
     @property
     def _store(self) -> Store:

@@ -75,7 +75,10 @@ def make_deverbal(
 
 @Language.factory(
     "semconc_aggregator",
-    assigns=["token._.kappa", "token._.change_score", "doc._.kappa", "doc._.change_scores"],
+    assigns=[
+        *["token._.kappa", "token._.change_score", "token._.verdict", "token._.sense"],
+        *["doc._.kappa", "doc._.change_scores", "doc._.verdicts", "doc._.senses"],
+    ],
     default_config=DEFAULTS.model_dump(include=set(AGGREGATOR)) | {"save_text": False},
 )
 def make_aggregator(

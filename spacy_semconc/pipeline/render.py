@@ -8,8 +8,15 @@ from spacy.tokens import Doc
 from ..errors import SemconcError
 from .annotations import DEVERBAL, install_extensions
 
-_VALUES = ("change_score", "shift", "grammaticalization", "adjusted_freq", "difficulty")
+_VALUES = (
+    *("change_score", "shift", "verdict", "sense"),
+    *("grammaticalization", "adjusted_freq", "difficulty"),
+)
+_FORMS = {"adjusted_freq": "{:,.0f}", "sense": "sense {}"}
+
 _POSITIVE, _NEGATIVE, _PLAIN = "#F6C9A8", "#B5D8F0", "#C7E9D5"
+# As the change scores that go with them.
+_VERDICTS = {"broader": _NEGATIVE, "narrower": _POSITIVE, "shifted": _PLAIN}
 
 
 def render(doc: Doc, value: str = "change_score", *, least: float = 0, **options: Any) -> Any:
@@ -38,8 +45,10 @@ def render(doc: Doc, value: str = "change_score", *, least: float = 0, **options
         )
     for token in doc if value != "grammaticalization" else ():
         number = getattr(token._, value)
-        if number is not None and abs(number) >= least:
-            label = f"{number:,.0f}" if value == "adjusted_freq" else f"{number:+.2f}"
+        if number in _VERDICTS:
+            found.append((token.i, token.i + 1, number, _VERDICTS[number]))
+        elif number not in (None, "") and abs(number) >= least:
+            label = _FORMS.get(value, "{:+.2f}").format(number)
             found.append((token.i, token.i + 1, label, _NEGATIVE if number < 0 else _POSITIVE))
     spans = [{"start_token": a, "end_token": b, "label": label} for a, b, label, _ in found]
     own = {"colors": {label: colour for *_, label, colour in found}} | options.pop("options", {})

@@ -216,3 +216,20 @@ def test_masked_tokens_are_counted(options):
 def test_mistakes_name_the_fix(options, old, new, call, message):
     with pytest.raises(SemconcError, match=message):
         call(filled(options, old[:3], new[:3])[1])
+
+
+@pytest.mark.parametrize("method", ["compare", "timeline"])
+def test_exclude_finds_lemmas_as_the_commands_do(options, old, new, method):
+    """The pipeline has no lemmatizer, so only the corpus can tell that *saw* is *see*."""
+    nlp, aggregator = pipeline(options, key="lemma")
+    for name, texts in (("old", old), ("new", new)):
+        docs = list(map(nlp.make_doc, texts))
+        for token in (token for doc in docs for token in doc):
+            token.lemma_ = {"saw": "see", "took": "take"}.get(token.text, token.text)
+        aggregator.add(docs, corpus=name)
+    score = getattr(aggregator, method)
+    assert set(score()["word"]) - set(score(exclude=["We saw a Bank."])["word"]) == {
+        "see",
+        "a",
+        "bank",
+    }

@@ -9,7 +9,7 @@ from .change import show_comparison, show_timeline
 from .difficulty import show_difficulty, show_unknown
 from .dry_run import show_plan
 from .evaluation import show_evaluation
-from .examples import show_examples
+from .examples import show_examples, show_senses
 from .grammaticalization import show_grammaticalization
 
 _REPORTING = ("compare", "demo", "timeline", "evaluate", "grammaticalize", "difficulty")
@@ -29,6 +29,8 @@ def show(command: str, result: Any, output: str, prog: str) -> None:
         show_comparison(result, out, prog)
     elif command == "examples":
         show_examples(result)
+    elif command == "senses":
+        show_senses(result)
     elif command == "timeline":
         show_timeline(result, out)
     elif command == "evaluate":

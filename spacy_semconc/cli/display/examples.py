@@ -1,13 +1,15 @@
-"""What `examples` prints."""
+"""What `examples` and `senses` print."""
 
 import sys
+from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
 from ...tsv import to_tsv
-from .tables import plain
+from .tables import number, plain, print_table
 
 
 def show_examples(table: pd.DataFrame) -> None:
@@ -15,8 +17,45 @@ def show_examples(table: pd.DataFrame) -> None:
         sys.stdout.write(to_tsv(table))
         return
     console = Console(highlight=False)
-    for row in table.itertuples():
-        line = Text(f"{row.score:.3f}  ") + plain(f"{row.left} ".lstrip())
-        line.append(str(plain(row.word)), "bold reverse")
-        line += plain(f" {row.right}")
-        console.print(line.append(f"  ({plain(row.document)})\n", "dim"))
+    for row in table.to_dict("records"):
+        line = Text("" if pd.isna(row["score"]) else f"{row['score']:.3f}  ")
+        line += plain(f"{row['left']} ".lstrip())
+        line.append(str(plain(row["word"])), "bold reverse")
+        line += plain(f" {row['right']}")
+        console.print(line.append(f"  {_source(row)}\n", "dim"))
+
+
+def _source(row: Mapping[Any, Any]) -> Text:
+    parts = dict.fromkeys(row.get(name) for name in ("corpus", "date", "document"))
+    return plain(f"({', '.join(filter(None, parts))})")
+
+
+def show_senses(table: pd.DataFrame) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.write(to_tsv(table))
+        return
+    console, senses = Console(highlight=False), table.drop_duplicates("sense")
+    for x in senses.itertuples():
+        notes = filter(None, [x.pos, x.phrase and f"mostly “{x.phrase}”"])
+        line = Text.assemble(
+            (f"{x.sense}  {plain(x.label)}", "bold"), "  ", plain(", ".join(notes))
+        )
+        if x.sentence:
+            line.append(f"\n   {plain(x.sentence)}  ").append(f"({plain(x.document)})", "dim")
+        console.print(line)
+    rows = (
+        [
+            name,
+            own["uses"].sum(),
+            *(_share(x.share, x.share_low, x.share_high) for x in own.itertuples()),
+        ]
+        for name, own in table.groupby("corpus", sort=False)
+    )
+    header = ["corpus", "uses", *(f"sense {sense}" for sense in senses["sense"])]
+    print_table("Shares of the kept uses, with 95% intervals", header, rows)
+    if pd.notna(change := table.attrs["sense_change"]):
+        print(f"\nsense_change {change:.2f}, sense_p {number(table.attrs['sense_p'], '.2g')}")
+
+
+def _share(share: float, low: float, high: float) -> str:
+    return f"{share:.0%}" + ("" if pd.isna(low) else f" ({100 * low:.0f}-{100 * high:.0f})")
