@@ -5,6 +5,7 @@ description: >
   `evaluation` tests the measures on a benchmark that you download (see `assets`).
   `deverbal` and `learners` take `vars.corpus` through DocBins, and need en_core_web_sm.
   `tuning` makes an adapter, by default as the English one was made.
+  `grading` makes the model of levels that ships with the package.
 
 vars:
   # Text or JSON Lines files, or folders of them. demo:old and demo:new are State of the Union
@@ -27,6 +28,12 @@ vars:
   tagged: "assets/semcor.jsonl.gz"
   wordnet: "assets/wordnet"
   adapter: "output/adapter.safetensors"
+  # For the workflow `grading`: see docs/difficulty.md.
+  ratings: "assets/lexicon_annotations.tsv"
+  ratings_credit: "Mounica Maddela and Wei Xu (2018). A Word-Complexity Lexicon and A Neural Readability Ranking Model for Lexical Simplification. Proceedings of EMNLP 2018, 3749-3760."
+  graded: "assets/cefrj-vocabulary-profile-1.5.csv"
+  graded_credit: "The CEFR-J Wordlist Version 1.5. Compiled by Yukio Tono, Tokyo University of Foreign Studies."
+  levels: "output/levels.json"
 
 directories: ["assets", "corpus", "output"]
 
@@ -40,6 +47,14 @@ assets:
     description: >
       Your learners' answers (docs/difficulty.md). For a trial, the word complexity ratings of
       Maddela and Xu (2018) can stand in for them.
+  - dest: "assets/lexicon_annotations.tsv"
+    description: >
+      The word complexity lexicon of Maddela and Xu (2018; MIT licence), from their repository
+      lexical_simplification on GitHub: 15,180 words, rated from 1 to 6 by 11 non-native speakers.
+  - dest: "assets/cefrj-vocabulary-profile-1.5.csv"
+    description: >
+      The CEFR-J Wordlist 1.5 (Yukio Tono, Tokyo University of Foreign Studies; free with
+      citation), as the Open Language Profiles project publishes it on GitHub.
   - dest: "assets/semcor.jsonl.gz"
     description: >
       Sense-tagged text, in the form that docs/tuning.md gives. SemCor 3.0 (Princeton University)
@@ -63,6 +78,8 @@ workflows:
     - difficulty
   tuning:
     - tune
+  grading:
+    - levels
 
 commands:
   - name: docbins
@@ -119,4 +136,11 @@ commands:
     script:
       - 'python -m spacy_semconc tune "${vars.tagged}" "${vars.wordnet}" -o "${vars.adapter}" --config "${vars.recipe}" ${vars.options}'
     outputs: ["${vars.adapter}"]
+    no_skip: true
+
+  - name: levels
+    help: "Fit learners' ratings, and set the levels' cut-offs on a graded list"
+    script:
+      - 'python -m spacy_semconc.cli.make_levels "${vars.ratings}" "${vars.graded}" -o "${vars.levels}" --credit "${vars.ratings_credit}" --credit "${vars.graded_credit}" ${vars.options}'
+    outputs: ["${vars.levels}"]
     no_skip: true

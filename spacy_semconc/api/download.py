@@ -6,9 +6,8 @@ from typing import Unpack
 from ..build.builder import in_language_of
 from ..corpus.readers import Reader
 from ..encoder.encoder import Encoder
-from ..encoder.files import find_model
 from ..errors import SemconcError, logger
-from ..settings import BERT, make_settings
+from ..settings import make_settings
 from ..settings.common import DownloadOptions
 
 PARSER = "en_core_web_sm"
@@ -48,5 +47,3 @@ def download(*, parser: bool = False, **options: Unpack[DownloadOptions]) -> Non
     encoder = Encoder(in_language_of(reader))
     encoder([["ready"]])
     logger.info("The model %s is in %s.", encoder.files.name, encoder.files.folder)
-    if encoder.files.adapter and encoder.files.name == BERT:
-        find_model(BERT)  # For `difficulty`, which asks for it by name and not by revision.

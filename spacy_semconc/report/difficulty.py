@@ -61,7 +61,7 @@ def _frequencies(tested: pd.DataFrame, adjusted: bool) -> Spec:
 
 def _planes(result: Result, words: pd.Series) -> Iterator[tuple[str, dict[str, Any]]]:
     """The nearest uses first among those inside the circle, and the farthest among the others."""
-    uses, radius = result.uses, result.plane_radius
+    uses, radius = result.uses.dropna(subset="x"), result.plane_radius
     rows = uses.groupby("word").indices
     for number, word in enumerate(words[words.isin(list(rows))][:_WORDS]):
         own = uses.iloc[rows[word]]
@@ -150,6 +150,16 @@ def difficulty_page(result: Result, run: Record) -> Page:
         Column("answers", "answers", 0),
         Column("known", "known by", "%"),
     ]
+    if result.learners.empty:
+        return Page(
+            title=f"How hard {len(rows):,} words are",
+            lead=metrics["rule"],
+            explanations={},
+            notes=[],
+            methods=metrics["method"],
+            sources=metrics["levels"]["credit"],
+            words=table("Words", "", rows, [*columns[:4], Column("level", "level")]),
+        )
     accuracy, missing = metrics["accuracy"], metrics["missing_words"]
     notes = [f"{len(missing):,} tested words are not in the corpus, and have frequency 0."] * bool(
         missing

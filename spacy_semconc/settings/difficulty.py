@@ -1,11 +1,12 @@
 """The settings of `difficulty` and `unknown`."""
 
+from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from pydantic import BaseModel
 
 from .common import HardwareOptions, ReadingOptions, RunOptions
-from .fields import AnyPath, Many, Names, setting
+from .fields import AnyPath, File, Many, Names, setting
 
 
 class Difficulty(BaseModel):
@@ -17,13 +18,17 @@ class Difficulty(BaseModel):
     blank: Literal["skip", "wrong"] = setting("skip", "what an empty cell means")
     missing: str | None = setting(None, "other marks for a word that was not asked, such as -1")
     projection: Literal["auto", "identity", "plane"] = setting(
-        "auto", "the paper's A for adjusted_freq; auto is the better on validation words"
+        "auto", "count the uses in a region, with this as the paper's A; auto counts whole senses"
     )
-    guarded: bool = setting(True, "count every use unless a radius helps on validation words")
+    guarded: bool = setting(True, "count every use unless fewer predict validation words better")
     learn_centres: bool = setting(False, "let each tested word's centre move")
     learner_radii: bool = setting(False, "give each learner a radius")
     domain: str | None = setting(None, "also evaluate on these documents alone: genre=news")
     sample: int = setting(200, "uses of a word to encode; counts are scaled back", ge=10)
+    encoded_share: float | None = setting(
+        None, "share of sentences to sample from; by default half of a large corpus", gt=0, le=1
+    )
+    levels: File | None = setting(None, "a model of levels, in place of the shipped English one")
 
 
 class ResponseOptions(TypedDict, total=False):
@@ -43,6 +48,8 @@ class FitOptions(TypedDict, total=False):
     learner_radii: bool
     domain: str | None
     sample: int
+    encoded_share: float | None
+    levels: AnyPath | None
 
 
 class DifficultyOptions(RunOptions, ResponseOptions, FitOptions, total=False):
@@ -52,9 +59,18 @@ class DifficultyOptions(RunOptions, ResponseOptions, FitOptions, total=False):
     seed: int
 
 
+class AggregatorOptions(ResponseOptions, FitOptions, total=False):
+    key: Literal["lemma", "lower", "text"]
+    targets: AnyPath | Sequence[str] | None
+    encoding: str
+    seed: int
+    check_language: bool
+
+
 class UnknownOptions(ReadingOptions, HardwareOptions, total=False):
     model: AnyPath
 
 
 RESPONSES = tuple(ResponseOptions.__annotations__)
 DIFFICULTY = tuple(FitOptions.__annotations__)
+NEED_RESPONSES = (*RESPONSES, "projection", "guarded", "learn_centres", "learner_radii", "domain")

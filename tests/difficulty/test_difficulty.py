@@ -17,7 +17,7 @@ from support import (
 )
 
 import spacy_semconc
-from spacy_semconc.analyses.difficulty import study
+from spacy_semconc.analyses.difficulty import fitting
 
 EXTRA = (
     "The parents ate well-known ice cream .\nA parent liked the colour .\nWhat color is ice-cream ?"
@@ -102,10 +102,19 @@ def test_a_new_text_is_judged(table, folder, semconc):
 
 
 def test_samples_are_scaled_back_and_text_can_stay_out(table, folder, semconc, monkeypatch):
-    monkeypatch.setattr(study, "_FITTED_USES", 150)
+    monkeypatch.setattr(fitting, "_FITTED_USES", 150)
     inputs = folder / "corpus.jsonl", folder / "responses.csv"
     printed = semconc(
-        "difficulty", *inputs, "--sample", 10, "--no-text", "--no-guarded", "--key", "lower"
+        "difficulty",
+        *inputs,
+        "--sample",
+        10,
+        "--no-text",
+        "--no-guarded",
+        "--key",
+        "lower",
+        "--projection",
+        "plane",
     )
     assert "12 learners: L0, L1" in printed.err and "1 = right; 0 = wrong" in printed.err
     found, uses = read_tsv("output/difficulty.tsv").set_index("word"), read_tsv("output/uses.tsv")
@@ -114,6 +123,8 @@ def test_samples_are_scaled_back_and_text_can_stay_out(table, folder, semconc, m
     assert found.at["river", "adjusted_freq"] == round(
         own["counted"].mean() * found.at["river", "freq"]
     )
+    assert read_tsv("output/senses.tsv")["label"].isna().all()
+    assert "--no-text" in semconc.fails("examples", "output", "river")
     assert uses["left"].isna().all() and "ate well" not in Path("output/report.html").read_text(
         "utf-8"
     )

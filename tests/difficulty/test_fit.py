@@ -9,12 +9,14 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from spacy_semconc.methods.difficulty import protocol
 from spacy_semconc.methods.difficulty.best import Features, fit_best
+from spacy_semconc.methods.difficulty.counting import Tally, apportion
 from spacy_semconc.methods.difficulty.rasch import Answers
 from spacy_semconc.methods.difficulty.region import Region, descend
 from spacy_semconc.methods.difficulty.traits import describe
 from spacy_semconc.settings import Settings
 
 WORDS, LEARNERS, WIDTH, RADIUS = 250, 40, 16, 1.3
+PLANE = Settings(projection="plane")
 
 
 class World:
@@ -29,7 +31,7 @@ class World:
         self.vectors[:, :2] *= np.exp(rng.normal(0, 0.8, WORDS))[word, None]
         self.vectors = (self.vectors + 3 * rng.normal(size=(WORDS, WIDTH))[word]) @ turn.T
         self.described = describe(self.vectors.astype("f"), word, freq)
-        self.cloud = self.described.cloud
+        self.cloud, self.tally = self.described.cloud, Tally(np.arange(WORDS), freq, WORDS)
         distances = np.linalg.norm(self.cloud.offsets.numpy() @ turn[:, :2], axis=1)
         self.inside = distances <= RADIUS
         self.radii = RADIUS * np.exp(own_radii * rng.normal(size=LEARNERS))
@@ -69,7 +71,7 @@ def test_adjusted_frequency_beats_raw_on_unseen_words():
     assert not set(word[split.validation]) & set(word[split.fitting])
     assert split.training.sum() / (~split.unseen).sum() == pytest.approx(0.6, abs=0.02)
     features = Features(np.log1p(world.cloud.freq.numpy())[:, None], world.described.means)
-    found = protocol.evaluate(world.cloud, features, world.answers, split, Settings())
+    found = protocol.evaluate(world.cloud, world.tally, features, world.answers, split, PLANE)
     accuracy, plane = found.metrics["accuracy"], found.metrics["models"]["adjusted_plane"]
     assert found.form == "plane" and accuracy["adjusted"] > accuracy["raw"] + 0.03
     assert plane["unseen"]["wilcoxon_p"] < 0.01
@@ -84,7 +86,7 @@ def test_a_region_that_does_not_help_is_not_used():
     answers = Answers(answers.learner, answers.word, level, LEARNERS, 2)
     features = Features(np.ones((WORDS, 1)), world.described.means)
     found = protocol.evaluate(
-        world.cloud, features, answers, protocol.Split.of(answers, 0), Settings()
+        world.cloud, world.tally, features, answers, protocol.Split.of(answers, 0), PLANE
     )
     assert found.form is None
     assert found.metrics["accuracy"]["adjusted"] == found.metrics["accuracy"]["raw"]
@@ -158,3 +160,52 @@ def test_best_finds_a_difficulty_that_lies_in_the_vectors():
         correlation(difficulty[200:], fit_best(features, answers, 1).difficulty(features)[200:])
         > 0.98
     )
+
+
+def test_learners_who_know_only_main_senses_are_found_out():
+    world, rng = World(4), np.random.default_rng(0)
+    freq, (learner, word) = world.cloud.freq.numpy().astype(int), np.indices((LEARNERS, WORDS))
+    senses = [apportion(n, np.array([5, *[2] * rng.choice([0, 12])])) for n in freq]
+    tally = Tally(np.repeat(np.arange(WORDS), list(map(len, senses))), np.hstack(senses), WORDS)
+    main = np.array([own[0] for own in senses])
+    level = rng.random(word.shape) < expit(2 * np.log1p(main[word]) - 5)
+    columns = (torch.tensor(x.ravel().astype(int)) for x in (learner, word, level))
+    answers, features = Answers(*columns, LEARNERS, 2), Features(*np.ones((2, WORDS, 1)))
+    split = protocol.Split.of(answers, 0)
+    found = protocol.evaluate(world.cloud, tally, features, answers, split, Settings()).metrics
+    model = found["models"]["adjusted_senses"]
+    assert (found["counting"], found["projection"]) == ("senses", None)
+    assert 0 < model["unseen"]["gain_low"] < model["unseen"]["gain"] < model["unseen"]["gain_high"]
+    assert model["left_out"] == pytest.approx(1 - main.sum() / freq.sum(), abs=0.03)
+
+
+def test_a_samples_senses_are_scaled_to_whole_uses():
+    assert apportion(100, np.array([1, 1, 1])).tolist() == [34, 33, 33]
+    assert apportion(10, np.array([5, 3, 1])).tolist() == [6, 3, 1]
+
+
+@pytest.mark.parametrize("fault", ["plane", "one point", "one distance", "diverges"])
+def test_a_degenerate_plane_does_not_stop_the_fit(fault, monkeypatch):
+    world = World(0)
+    cloud, plane = world.cloud, torch.eye(WIDTH, 2)
+    if fault == "plane":
+        plane *= torch.nan
+    elif fault == "diverges":
+        monkeypatch.setattr("spacy_semconc.methods.difficulty.region._RATE", torch.inf)
+    else:
+        cloud.offsets.fill_(fault == "one distance")
+    head = protocol.raw_model(cloud, world.answers)
+    *_, last = descend(Region(plane), head, cloud, world.answers, 0, 40)
+    counts, freq = last.region.frequencies(cloud, world.answers), cloud.freq[world.answers.word]
+    assert last.region.projection.isfinite().all() and last.head.weight.isfinite()
+    assert counts.equal(freq) if fault in ("plane", "one point") else (counts <= freq).all()
+
+
+def test_an_abilitys_standard_error_is_that_of_the_rasch_model():
+    world = World(0)
+    answers, freq = world.answers, world.cloud.freq[world.answers.word]
+    head = protocol.raw_model(world.cloud, answers)
+    p = head.probability(answers, freq).numpy()
+    expected = (np.bincount(answers.learner, p * (1 - p)) + 1 / 9) ** -0.5
+    found = head.learners.standard_errors(answers, head.difficulty(freq).detach())
+    np.testing.assert_allclose(found, expected, rtol=1e-3)

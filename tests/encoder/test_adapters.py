@@ -12,11 +12,9 @@ from support import (
     ROOT,
     filled,
     pipeline,
-    read_json,
     same_scores,
     sense_vectors,
     spans_of,
-    write_responses,
     write_toy_adapter,
 )
 
@@ -70,7 +68,7 @@ def test_merged_it_gives_what_it_gives_beside_the_model(
         ({"standardize": False}, None),
         ({"paper": True}, None),
         ({"adapter": "none"}, None),
-        ({"config": ROOT / "configs/difficulty.cfg"}, None),
+        ({"config": ROOT / "configs/difficulty.cfg"}, "english"),
     ],
 )
 def test_who_gets_which(options, chosen):
@@ -166,20 +164,3 @@ def test_dask_workers_load_the_adapter(corpora, toy_adapters):
     given = EXACT | {"adapter": toy_adapters / "english.safetensors"}
     alone = spacy_semconc.compare(*corpora, **given)
     same_scores(spacy_semconc.compare(*corpora, workers=1, **given), alone)
-
-
-def test_difficulty_keeps_plain_vectors(corpora, old, new, toy):
-    answers = write_responses("answers.csv")
-    table = spacy_semconc.difficulty(corpora[0], answers, key="lower", **EXACT)
-    vectors = read_json("output/model/model.json")["vectors"]
-    assert (vectors["adapter"], vectors["layer"], vectors["model"]) == (None, [4], toy())
-    nlp, aggregator = filled(EXACT, old, new)
-    found = aggregator.difficulty(answers, "old", key="lower")
-    ours, theirs = (x.set_index("word")["difficulty"].sort_index() for x in (found, table))
-    np.testing.assert_allclose(ours, theirs, atol=0.02)
-    nlp.to_disk("saved")
-    text, loaded = "The zebra saw a bank.", spacy.load("saved")
-    judged = loaded.get_pipe("semconc_aggregator").unknown(loaded(text), "L1")
-    assert judged.equals(aggregator.unknown(nlp(text), "L1")) and len(judged) == 5
-    with pytest.raises(SemconcError, match="Leave out --adapter"):
-        spacy_semconc.difficulty(corpora[0], answers, adapter="english")

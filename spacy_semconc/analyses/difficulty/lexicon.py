@@ -12,11 +12,12 @@ from ...corpus.documents import Sentence, word_key, word_keys
 from ...corpus.readers import Reader
 from ...corpus.wordlists import Targets
 from ...errors import SemconcError
-from ...store.text import to_sentences
+from ...learners.responses import headword
+from ...store.text import Use, to_sentences
 
-_USES = pa.schema(
+USES = pa.schema(
     dict.fromkeys(["row", "start", "end"], pa.int32())
-    | {"word": pa.string(), "own": pa.bool_(), "document": pa.int64()}
+    | {"word": pa.string(), "form": pa.string(), "own": pa.bool_(), "document": pa.int64()}
 )
 
 
@@ -46,8 +47,8 @@ class Lexicon:
         self._phrases = Targets(self._entries, key, tokenize)
         self._has_phrases = bool(self._phrases.phrases())
 
-    def uses(self, s: Sentence) -> Iterator[tuple[int, int, str, bool]]:
-        """Start, end and word, and whether the word is the token's own key or a test's entry."""
+    def uses(self, s: Sentence) -> Iterator[tuple[int, int, str, str, bool]]:
+        """Start, end, word and form, and whether the word is the token's key or a test's entry."""
         if self.key == "lemma" and not s.lemmas and any(map(word_key, s.words)):
             raise no_lemmas()
         forms = word_keys(s.words, {}, "text" if self.key == "text" else "lower")
@@ -57,12 +58,13 @@ class Lexicon:
             if key and form:
                 listed = {*entries.get(key, ()), *entries.get(form, ())}
                 for word in sorted({key, form, *listed}):
-                    yield i, i + 1, word, word == key or word in listed
+                    yield i, i + 1, word, form, word == key or word in listed
         if self._has_phrases:
             options = [{k or w, f or w} for k, f, w in zip(keys, forms, s.words, strict=True)]
             found = self._phrases.phrases_in(options)
             for start, end, word in sorted({(a, b, x) for a, b, y in found for x in entries[y]}):
-                yield start, end, word, True
+                form = Use("", s, start, end).concordance()[1]
+                yield start, end, word, headword(form, self.key), True
 
 
 @dataclass(frozen=True)
@@ -81,5 +83,5 @@ class Census:
             for row, sentence in enumerate(sentences)
             for use in self.lexicon.uses(sentence)
         ]
-        columns = [list(column) for column in zip(*rows, strict=True)] or [[]] * len(_USES)
-        return {"uses": pa.table(columns, schema=_USES)}
+        columns = [list(column) for column in zip(*rows, strict=True)] or [[]] * len(USES)
+        return {"uses": pa.table(columns, schema=USES)}

@@ -1,4 +1,4 @@
-"""The last fit, on all answers, and what it says of every word, learner and use."""
+"""What a run says of every word, sense and use."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,31 +7,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...encoder.spec import VectorSpec
-from ...methods.difficulty.best import Features, fit_best
-from ...methods.difficulty.protocol import Evaluation, raw_model, start
-from ...methods.difficulty.rasch import Answers
-from ...methods.difficulty.region import Cloud, Region, descend
-from ...settings import Settings
-from ...store.metadata import ANNOTATIONS, Annotations
-from ...store.text import Text, Use, address, cut_rows
+from ...methods.difficulty.region import Region
+from ...store.metadata import concordance
+from ...store.text import Text, cut_rows
+from .fitting import Fitted
+from .levels import Levels
 from .model import Model
-from .uses import Uses
+from .senses import Counted, labels_of
+from .uses import Uses, sentence_addresses
 
 COLUMNS = ["word", "freq", "adjusted_freq", "difficulty", "documents", "answers", "known"]
-_SHOWN = ["left", "text", "right", "document"]
-USE_COLUMNS = ["word", "distance", "counted", "x", "y", *_SHOWN, *ANNOTATIONS]
+COLUMNS += ["level", "senses", "counted_senses", "forms"]
+SENSE_COLUMNS = ["word", "sense", "label", "uses", "share", "counted"]
+USE_COLUMNS = ["word", "distance", "counted", "x", "y", "left", "text", "right", "document"]
+USE_COLUMNS += ["pos", "date", "sense"]
 _SLICE = 16_384
+# Of a word that was not asked or listed: the uses shown from either end, and from each sense.
+_FROM_ENDS, _FROM_SENSES = 10, 3
 
 
 @dataclass(frozen=True)
 class Result:
-    """`uses` are the sampled uses of the words that were asked or listed, nearest first.
+    """The tables of the output folder. Without responses, `learners` has no rows.
 
-    Their `x y` lie in the learned plane, whose circle has the radius `plane_radius`.
+    The `x y` of `uses` lie in the learned plane, whose circle has the radius `plane_radius`.
     """
 
     table: pd.DataFrame
+    senses: pd.DataFrame
     metrics: dict[str, Any]
     learners: pd.DataFrame
     uses: pd.DataFrame
@@ -39,114 +42,92 @@ class Result:
     plane_radius: float
 
 
-def _last_region(
-    form: str, found: Evaluation, cloud: Cloud, answers: Answers, settings: Settings
-) -> Region:
-    """Fitted for as many steps as the validation words chose."""
-    region, head = start(form, cloud, answers, settings), raw_model(cloud, answers)
-    *_, last = descend(region, head, cloud, answers, settings.seed, found.choices[form].fit.steps)
-    return last.region.requires_grad_(False)
+def _slice(
+    uses: Uses,
+    first: int,
+    last: int,
+    lone: np.ndarray,
+    fitted: Fitted | None,
+    levels: Levels | None,
+) -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame]:
+    rows, table = np.arange(first, last), uses.table[uses.bounds[first] : uses.bounds[last]]
+    words, (part, features) = uses.words.iloc[rows], uses.described(rows, table, lone)
+    scores = pd.DataFrame(index=words.index)
+    scores["graded"] = levels.difficulty(words, lone[rows]) if levels else np.nan
+    region, x, y = Region(None).requires_grad_(False), np.nan, np.nan
+    if fitted:
+        tested = fitted.words.index.get_indexer(words.index)
+        region = fitted.region.for_words(tested)
+        x, y = fitted.plane.for_words(tested).places(part.cloud).numpy().T
+        own = fitted.words["own"].reindex(words.index, fill_value=0)
+        scores["difficulty"] = fitted.best.difficulty(features).double().numpy() + own
+    else:
+        scores["difficulty"] = scores["graded"]
+    distances = region.distances(part.cloud)
+    scores["adjusted_freq"] = region.counts(part.cloud, distances)[:, 0].round().long().numpy()
+    in_region = fitted and fitted.metrics["projection"]
+    centres = region.centres(part.centres)[:, : None if in_region else 0].copy()
+    centres[uses.sampled[rows] == 0] = np.nan
+    counted = (distances <= region.log_radius.exp()).numpy()
+    return scores, centres, table.assign(distance=distances.numpy(), counted=counted, x=x, y=y)
 
 
-def _with_sentences(texts: Sequence[Text], uses: pd.DataFrame) -> pd.DataFrame:
-    parts, annotations = [], [Annotations(text) for text in texts]
-    for (text, file), own in uses.groupby(["source", "file"]):
-        places = address(file, own["row"].to_numpy(np.int64), 0).tolist()
-        spans = zip(texts[text].at(places), own["start"], own["end"], strict=True)
-        rows = [(*Use(name, s, a, b).concordance(), name) for (name, s, _), a, b in spans]
-        shown = pd.DataFrame(rows, columns=_SHOWN).join(annotations[text].at(places, own["start"]))
-        parts.append(own.join(shown.set_axis(own.index)))
-    return pd.concat(parts)
+def score_words(
+    uses: Uses, lone: np.ndarray, fitted: Fitted | None, levels: Levels | None
+) -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame]:
+    """The words with their scores, the centres of their regions, and where their uses lie.
+
+    `graded` is the difficulty by the model of levels.
+    """
+    cuts = cut_rows(uses.sampled + 1, _SLICE)
+    scores, centres, placed = zip(
+        *(_slice(uses, a, b, lone, fitted, levels) for a, b in cuts), strict=True
+    )
+    words = uses.words.join(pd.concat(scores))
+    words["level"] = levels.level(words["graded"]) if levels else ""
+    words = words.join(fitted.words) if fitted else words.assign(answers=0, known=np.nan)
+    words["answers"] = words["answers"].fillna(0).astype(np.int64)
+    return words, np.concatenate(centres), pd.concat(placed)
 
 
-class Scoring:
-    """`asked` names the words that `answers`, `cloud` and `features` number."""
+def score_senses(
+    counted: Counted, uses: Uses, ratio: float, texts: Sequence[Text] | None
+) -> pd.DataFrame:
+    """`word` is still a number. Without `texts`, senses have no labels."""
+    table = counted.table
+    return table.assign(
+        label=labels_of(counted, uses, texts) if texts else "",
+        share=table["uses"] / uses.words["freq"].to_numpy()[table["word"]],
+        counted=counted.tally(np.arange(len(uses.words))).counted(ratio),
+    )
 
-    def __init__(
-        self,
-        asked: pd.Index,
-        answers: Answers,
-        cloud: Cloud,
-        features: Features,
-        found: Evaluation,
-        settings: Settings,
-    ) -> None:
-        self.asked, self.answers, self.found, self.settings = asked, answers, found, settings
-        forms = {"plane", found.form or "plane"}
-        regions = {form: _last_region(form, found, cloud, answers, settings) for form in forms}
-        self.plane = regions["plane"]
-        self.region = regions[found.form] if found.form else Region(None).requires_grad_(False)
-        self.best = fit_best(features, answers, found.spread)
-        own = self.best.own_parts(answers, self.best.difficulty(features))
-        self.own_parts = pd.Series(own.numpy(), asked)
 
-    def _slice(
-        self, uses: Uses, rows: np.ndarray, table: pd.DataFrame, lone: np.ndarray
-    ) -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame]:
-        """Some words' scores and centres, and where their uses, `table`, lie."""
-        words, (part, features) = uses.words.index[rows], uses.described(rows, table, lone)
-        tested = self.asked.get_indexer(words)
-        region, plane = self.region.for_words(tested), self.plane.for_words(tested)
-        distances = region.distances(part.cloud)
-        scores = {
-            "adjusted_freq": region.counts(part.cloud, distances)[:, 0].round().long().numpy(),
-            "difficulty": self.best.difficulty(features).double().numpy(),
-        }
-        centres = region.centres(part.centres)[:, : None if self.found.form else 0].copy()
-        centres[uses.sampled[rows] == 0] = np.nan
-        x, y = plane.places(part.cloud).numpy().T
-        placed = table.rename(columns={"text": "source"}).assign(
-            word=uses.words.index[table["word"]],
-            distance=distances.numpy(),
-            counted=(distances <= region.log_radius.exp()).numpy(),
-            x=x,
-            y=y,
-        )
-        return pd.DataFrame(scores, words), centres, placed
+def with_senses(words: pd.DataFrame, senses: pd.DataFrame, by_sense: bool) -> pd.DataFrame:
+    """The words with their number of senses and, if the count is `by_sense`, those that count."""
+    words = words.assign(senses=np.bincount(senses["word"], minlength=len(words)))
+    if not by_sense:
+        return words.assign(counted_senses="")
+    counted = senses[senses["counted"]]
+    parts: list[list[str]] = [[] for _ in range(len(words))]
+    for word, sense, label, n in counted[["word", "sense", "label", "uses"]].to_numpy():
+        parts[word].append(f"{sense}: {label} ({n})" if label else f"{sense} ({n})")
+    totals = np.bincount(counted["word"], counted["uses"], len(words)).astype(np.int64)
+    told = np.where(totals < words["freq"], list(map("; ".join, parts)), "")
+    return words.assign(adjusted_freq=totals, counted_senses=told)
 
-    def result(
-        self,
-        uses: Uses,
-        lone: np.ndarray,
-        given: pd.DataFrame,
-        explained: Sequence[str],
-        texts: Sequence[Text],
-        vectors: VectorSpec,
-    ) -> Result:
-        """`given` has the learner and word of each answer. Uses of `explained` are listed."""
-        bounds = np.append(0, np.cumsum(uses.sampled))
-        slices = [
-            self._slice(uses, np.arange(a, b), uses.table[bounds[a] : bounds[b]], lone)
-            for a, b in cut_rows(uses.sampled + 1, _SLICE)
-        ]
-        scores, centres, placed = zip(*slices, strict=True)
-        words = uses.words.join(pd.concat(scores))
-        words["difficulty"] = words["difficulty"].add(self.own_parts, fill_value=0)
-        given = given.assign(known=self.answers.known.numpy())
-        by_word, learners = (
-            given.groupby(name)["known"].agg(answers="size", known="mean")
-            for name in ("word", "learner")
-        )
-        learners["ability"] = self.best.learners.ability.detach().double().numpy()
-        learners["radius"] = np.broadcast_to(self.region.radii().double(), len(learners))
-        model = Model(
-            self.settings.key,
-            vectors,
-            words[COLUMNS[1:4]],
-            learners[["ability", "radius"]],
-            np.concatenate(centres),
-            None if self.region.projection is None else self.region.projection.numpy(),
-            np.append(self.best.weights, self.best.offset),
-        )
-        table = words.join(by_word).fillna({"answers": 0}).astype({"answers": np.int64})
-        listed = pd.concat(x[x["word"].isin(explained)] for x in placed)
-        listed = _with_sentences(texts, listed) if self.settings.text else listed
-        listed = listed.sort_values(["word", "distance"], ignore_index=True)
-        return Result(
-            table.sort_values("freq", ascending=False, kind="stable").reset_index()[COLUMNS],
-            self.found.metrics,
-            learners.replace(np.inf, np.nan).reset_index(),
-            listed.reindex(columns=USE_COLUMNS, fill_value=""),
-            model,
-            float(self.plane.log_radius.exp()),
-        )
+
+def list_shown(
+    placed: pd.DataFrame, words: pd.Index, explained: Sequence[str], texts: Sequence[Text] | None
+) -> pd.DataFrame:
+    """All uses of the `explained` words and some of the others', nearest first."""
+    placed = placed.sort_values(["word", "distance"], ignore_index=True)
+    by_word = placed.groupby("word")
+    shown = np.minimum(by_word.cumcount(), by_word.cumcount(ascending=False)) < _FROM_ENDS
+    shown |= placed.groupby(["word", "sense"]).cumcount() < _FROM_SENSES
+    placed = placed[shown | words.isin(explained)[placed["word"]]].reset_index(drop=True)
+    table = placed.drop(columns="text").assign(word=words[placed["word"]])
+    if texts:
+        places = sentence_addresses(placed)
+        lines = concordance(texts, placed["text"], places, spans=(placed["start"], placed["end"]))
+        table = table.join(lines.rename(columns={"word": "text"}))
+    return table.reindex(columns=USE_COLUMNS, fill_value="")

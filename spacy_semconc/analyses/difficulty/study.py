@@ -1,63 +1,69 @@
-"""From a corpus's text and learners' answers to every table of the method."""
+"""From a corpus's text, and learners' answers if there are any, to the result."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import torch
 
-from ...checkpoints import Mapper, Tables, fill, fingerprint, in_process, load_tables
+from ...checkpoints import Mapper, in_process
 from ...corpus.fields import Condition
 from ...corpus.readers import Reader
 from ...corpus.wordlists import read_lines
 from ...encoder.encoder import SentenceEncoder
 from ...errors import SemconcError, logger, some
 from ...learners.responses import Responses, headword
-from ...methods.difficulty.best import Features
-from ...methods.difficulty.protocol import Split, evaluate
-from ...methods.difficulty.rasch import Answers
-from ...methods.difficulty.traits import Described
+from ...methods.difficulty.counting import USUAL_RATIO
+from ...methods.difficulty.protocol import SENSES, counting
 from ...progress import Timings
-from ...settings import Settings
+from ...settings import DEFAULTS, Settings
+from ...settings.difficulty import NEED_RESPONSES
+from ...settings.fields import flag
 from ...store.files import read_table
 from ...store.text import Text
+from . import wording
+from .alone import alone
+from .fitting import LEARNER_COLUMNS, Fitted, Quiz
+from .levels import Levels
 from .lexicon import Census, Lexicon
-from .model import alone
-from .scoring import Result, Scoring
-from .uses import Uses, count_words, encode_sample, list_uses
+from .model import Model
+from .sampling import draw_sample, encode_sample, rates_of, share_of
+from .scoring import (
+    COLUMNS,
+    SENSE_COLUMNS,
+    Result,
+    list_shown,
+    score_senses,
+    score_words,
+    with_senses,
+)
+from .senses import Counted, count_senses
+from .stored import Stored
+from .uses import Listed, Uses, count_words, list_forms, list_uses
 
-FEWEST_WORDS = 20
-# The fit holds this many vectors at most: 0.8 GB with bert-base.
-_FITTED_USES = 250_000
-_ALONE = 4096
 
-
-def _alone(words: list[str], encoder: SentenceEncoder) -> Tables:
-    vectors, pieces = alone(words, encoder)
-    return {"vectors": pa.table({"value": vectors.ravel()}), "pieces": pa.table({"n": pieces})}
-
-
-def _thinned(table: pd.DataFrame) -> pd.DataFrame:
-    """At most so many uses of each word that all fit in memory."""
-    if len(table) <= _FITTED_USES:
-        return table
-    draw = pd.Series(pd.util.hash_array(table["place"].to_numpy()), table.index)
-    ranks = draw.groupby(table["word"]).rank(method="first")
-    return table[ranks <= max(ranks.sort_values().iloc[_FITTED_USES] - 1, 1)]
+def require_no_fit(settings: Settings) -> None:
+    for name in NEED_RESPONSES:
+        if getattr(settings, name) != getattr(DEFAULTS, name):
+            raise SemconcError(
+                f"{flag(name)} is about learners' answers. Give their responses, or leave it out."
+            )
 
 
 class Study:
-    """Making one checks the options. `recipe` names the lemmatizer for saved work."""
+    """Making one checks the options. `recipe` names the lemmatizer for saved work.
+
+    It needs `responses`, or `levels`, or both.
+    """
 
     def __init__(
         self,
         settings: Settings,
         reader: Reader,
-        responses: Responses,
+        responses: Responses | None,
+        levels: Levels | None,
         folder: Path,
         recipe: object = None,
         mapper: Mapper = in_process,
@@ -65,24 +71,16 @@ class Study:
     ) -> None:
         if settings.key == "lemma_pos":
             raise SemconcError("Tests give no parts of speech. Use --key lemma, lower or text.")
-        self.settings, self.responses, self.folder = settings, responses, folder
+        if responses is None:
+            require_no_fit(settings)
+        self.settings, self.levels, self.folder = settings, levels, folder
         self.recipe, self.mapper = recipe, mapper
         self.timings = Timings() if timings is None else timings
-        self.asked = pd.Index(sorted(set(responses.table["word"])))
-        if len(self.asked) < FEWEST_WORDS:
-            raise SemconcError(
-                f"{responses.account['source']} has answers to {len(self.asked)} words, and "
-                f"fitting on some to predict others takes {FEWEST_WORDS}. Add words."
-            )
+        self.quiz = Quiz(responses, settings) if responses else None
         listed = [headword(x, settings.key) for x in read_lines(settings.targets or ())]
-        lexicon = Lexicon({*self.asked, *listed}, settings.key, reader.nlp.tokenizer)
-        self.census = Census(lexicon, reader)
+        entries = {*(self.quiz.asked if self.quiz else ()), *listed}
+        self.census = Census(Lexicon(entries, settings.key, reader.nlp.tokenizer), reader)
         self.domain = Condition.parse(settings.domain) if settings.domain else None
-        table = responses.table
-        learner, self.names = pd.factorize(table["learner"], sort=True)
-        columns = (learner, self.asked.get_indexer(table["word"]), table["level"].to_numpy())
-        first, second, third = (torch.tensor(x, dtype=torch.int64) for x in columns)
-        self.answers = Answers(first, second, third, len(self.names), responses.levels)
 
     def _inside(self, texts: Sequence[Text]) -> list[np.ndarray]:
         rows = [read_table(text.folder / "documents.parquet").to_pylist() for text in texts]
@@ -99,79 +97,126 @@ class Study:
             )
         return found
 
-    def _require_found(self, freq: pd.Series, what: str) -> None:
-        if (found := int((freq[self.asked] > 1).sum())) < FEWEST_WORDS // 2:
-            raise SemconcError(
-                f"{what} has {found} of the {len(self.asked):,} tested words more than once, and "
-                f"the fit needs {FEWEST_WORDS // 2}. Check the words ({some(self.asked, 3)}), or "
-                "use a larger corpus."
-            )
-
-    def _lone_vectors(
-        self, words: pd.Index, encoder: SentenceEncoder, mapper: Mapper
-    ) -> tuple[np.ndarray, np.ndarray]:
-        chunks = [words[i : i + _ALONE].tolist() for i in range(0, len(words), _ALONE)]
-        paths = [self.folder / "alone" / fingerprint(encoder.spec, chunk) for chunk in chunks]
-        fill(mapper, _alone, ((path, (x, encoder)) for path, x in zip(paths, chunks, strict=True)))
-        vectors = np.concatenate([load_tables(x)["vectors"]["value"].to_numpy() for x in paths])
-        pieces = np.concatenate([load_tables(x, "pieces")["pieces"]["n"].to_numpy() for x in paths])
-        return vectors.reshape(len(words), -1), pieces
-
-    def _tested(self, uses: Uses, lone: np.ndarray) -> tuple[Described, Features]:
-        rows = uses.words.index.get_indexer(self.asked)
-        table = _thinned(uses.table[uses.table["word"].isin(rows)])
-        return uses.described(rows, table, lone)
-
-    def run(
-        self, texts: Sequence[Text], encoder: SentenceEncoder, encoding: Mapper = in_process
-    ) -> Result:
-        settings, answers = self.settings, self.answers
-        with self.timings.of("count"):
-            files = list_uses(
-                texts, self._inside(texts), self.census, self.folder, self.recipe, self.mapper
-            )
-            words = count_words(files, self.census.lexicon.entries)
-        self._require_found(words["freq"], "The corpus")
+    def _count(self, texts: Sequence[Text]) -> tuple[list[Listed], pd.DataFrame, list[str]]:
+        """The uses, the words, and the tested words that the corpus lacks."""
+        files = list_uses(
+            texts, self._inside(texts), self.census, self.folder, self.recipe, self.mapper
+        )
+        words = count_words(files, self.census.lexicon.entries)
+        if not words["freq"].any():
+            raise SemconcError("The corpus has only numbers and marks. Check its files.")
+        words["forms"] = list_forms(files, words.index)
+        if not self.quiz:
+            return files, words, []
+        self.quiz.require_found(words["freq"], "The corpus")
         if self.domain:
-            self._require_found(words["freq_inside"], f"--domain {settings.domain}")
-        missing = self.asked[words["freq"][self.asked] == 0].tolist()
-        if missing:
+            self.quiz.require_found(words["freq_inside"], f"--domain {self.settings.domain}")
+        if missing := self.quiz.asked[words["freq"][self.quiz.asked] == 0].tolist():
             logger.info(
                 "%s tested words are not in the corpus, and have frequency 0: %s.",
                 f"{len(missing):,}",
                 some(missing),
             )
+        return files, words, missing
+
+    def _in_domain(self, uses: Uses, sample: pd.DataFrame, lone: np.ndarray) -> dict[str, Any]:
+        if not (self.quiz and self.settings.domain):
+            return {}
+        words = uses.words
+        words = words.assign(freq=words["freq_inside"], documents=words["documents_inside"])
+        inside = Uses(words, sample[sample["inside"]], uses.path, uses.spec)
+        return {self.settings.domain: self.quiz.evaluate(inside, lone)}
+
+    def run(
+        self,
+        texts: Sequence[Text],
+        encoder: SentenceEncoder,
+        encoding: Mapper = in_process,
+        stored: Mapping[int, Stored] | None = None,
+        travelling: SentenceEncoder | None = None,
+    ) -> Result:
+        """`encoding` may send the encoder as `travelling`."""
+        settings, spec, stored = self.settings, encoder.spec, stored or {}
+        plain, path = not spec.adapter, self.folder / "vectors.npy"
+        with self.timings.of("count"):
+            files, words, missing = self._count(texts)
+            rates = rates_of(words, self.census.lexicon.entries, settings, plain)
+            sample = draw_sample(files, words, rates, stored, settings.seed)
         with self.timings.of("encode"):
-            table = encode_sample(
-                texts, files, words, settings.sample, settings.seed, encoder, self.folder, encoding
+            sample, tokens = encode_sample(
+                texts, sample, stored, travelling or encoder, path, encoding
             )
-            lone, words["pieces"] = self._lone_vectors(words.index, encoder, encoding)
-        uses = Uses(words, table[table["whole"]], self.folder / "vectors.npy")
+            lone, words["pieces"] = alone(
+                words.index, encoder, encoding, self.folder / "alone", travelling
+            )
+        uses = Uses(words, sample[sample["whole"]], path, spec)
+        with self.timings.of("senses"):
+            senses = count_senses(uses)
         with self.timings.of("fit"):
-            split, domains = Split.of(answers, settings.seed), {}
-            if self.domain:
-                inside = words.assign(
-                    freq=words["freq_inside"], documents=words["documents_inside"]
-                )
-                described, features = self._tested(
-                    Uses(inside, table[table["inside"]], uses.path), lone
-                )
-                domains[settings.domain] = evaluate(
-                    described.cloud, features, answers, split, settings
-                ).metrics
-                del described
-            described, features = self._tested(uses, lone)
-            found = evaluate(described.cloud, features, answers, split, settings)
-            scoring = Scoring(self.asked, answers, described.cloud, features, found, settings)
-            del described
-        with self.timings.of("score"):
-            given, entries = self.responses.table, self.census.lexicon.entries
-            result = scoring.result(uses, lone, given, entries, texts, encoder.spec)
-        sizes = {
-            "training_answers": int(split.training.sum()),
-            "test_answers": int((~split.training).sum()),
-            "unseen_words": len(answers.word[split.unseen].unique()),
-            "validation_words": len(answers.word[split.validation].unique()),
+            domains = self._in_domain(uses, sample, lone)
+            fitted = self.quiz.fit(uses, lone, senses) if self.quiz else None
+        share = 1 if stored else share_of(words["freq"].sum(), settings, plain)
+        levels, ratio = self.levels, fitted.ratio if fitted else USUAL_RATIO
+        metrics = fitted.metrics if fitted else counting(SENSES) | {"models": {}}
+        metrics |= {
+            "domains": domains,
+            "missing_words": missing,
+            "encoded_tokens": tokens,
+            "rule": wording.rule(metrics, ratio, bool(fitted)),
+            "method": wording.method(settings, share, plain, bool(fitted), levels),
+            "levels": levels and levels.model_dump(include={"cut_offs", "credit"}),
         }
-        more = {"domains": domains, "split": sizes, "missing_words": missing}
-        return replace(result, metrics=result.metrics | more)
+        with self.timings.of("score"):
+            spare = sample[~sample["whole"]]
+            return self._result(uses, spare, senses, lone, fitted, ratio, metrics, texts)
+
+    def _result(
+        self,
+        uses: Uses,
+        spare: pd.DataFrame,
+        counted: Counted,
+        lone: np.ndarray,
+        fitted: Fitted | None,
+        ratio: float,
+        metrics: dict[str, Any],
+        texts: Sequence[Text],
+    ) -> Result:
+        """`spare` uses have no vectors. They are shown where it is plain how they count."""
+        readable = texts if self.settings.text else None
+        words, centres, placed = score_words(uses, lone, fitted, self.levels)
+        senses = score_senses(counted, uses, ratio, readable)
+        words = with_senses(words, senses, metrics["counting"] == SENSES)
+        placed["sense"] = counted.sense
+        firsts = np.searchsorted(senses["word"], placed["word"])
+        placed["counted"] &= senses["counted"].to_numpy()[firsts + counted.sense - 1]
+        clear = uses.sampled == 0 if metrics["projection"] else words["senses"].to_numpy() == 1
+        spare = spare[clear[spare["word"]]].assign(sense=1, counted=True)
+        shown = list_shown(
+            pd.concat([placed, spare]), words.index, self.census.lexicon.entries, readable
+        )
+        senses["word"] = words.index[senses["word"]]
+        learners = fitted.learners if fitted else pd.DataFrame(columns=LEARNER_COLUMNS)
+        plane = fitted.region.projection if fitted else None
+        modelled = counted.centres.any(1)
+        model = Model(
+            self.settings.key,
+            uses.spec,
+            words[["freq", "adjusted_freq", "difficulty", "graded"]],
+            learners.set_index("learner")[["ability", "radius"]],
+            centres,
+            None if plane is None else plane.numpy(),
+            np.append(fitted.best.weights, fitted.best.offset) if fitted else np.zeros(0),
+            senses.loc[modelled, ["word", "sense", "share", "counted", "sampled"]],
+            counted.centres[modelled],
+            self.levels,
+        )
+        radius = float(fitted.plane.log_radius.exp()) if fitted else np.nan
+        return Result(
+            words.sort_values("freq", ascending=False, kind="stable").reset_index()[COLUMNS],
+            senses[SENSE_COLUMNS],
+            metrics,
+            learners.replace(np.inf, np.nan),
+            shown,
+            model,
+            radius if np.isfinite(radius) else np.nan,
+        )

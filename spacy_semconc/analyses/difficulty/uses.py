@@ -1,4 +1,4 @@
-"""Every word's frequency, and the vectors of its uses or of a sample of them, on disk."""
+"""Every word's uses and frequency, and the vectors of a sample of them."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,16 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...build.chosen import encode_chosen, sentences_of
 from ...checkpoints import Mapper, fill, fingerprint, load_tables
-from ...corpus.documents import Sentence
-from ...encoder.encoder import SentenceEncoder
+from ...encoder.spec import VectorSpec
 from ...methods.difficulty.best import Features
 from ...methods.difficulty.traits import Described, describe
 from ...progress import progress_bar
 from ...store.text import Text, address
-from .lexicon import Census
-from .model import features_of
+from .alone import features_of
+from .lexicon import USES, Census
 
 _SLICE = 16_384
 _FILES_AT_ONCE = 32
@@ -47,24 +45,37 @@ class Uses:
     words: pd.DataFrame
     table: pd.DataFrame
     path: Path
+    spec: VectorSpec
 
     @cached_property
     def sampled(self) -> np.ndarray:
         return np.bincount(self.table["word"], minlength=len(self.words))
 
-    def described(
-        self, rows: np.ndarray, table: pd.DataFrame, lone: np.ndarray
-    ) -> tuple[Described, Features]:
-        """The words at `rows`, which rise, from `table`, some of their uses."""
-        places = table["place"].to_numpy()
-        vectors = np.empty((len(places), lone.shape[1]), np.float32)
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """Word i has the rows of `table` from `bounds[i]` up to `bounds[i + 1]`."""
+        return np.append(0, np.cumsum(self.sampled))
+
+    def vectors(self, places: np.ndarray) -> np.ndarray:
+        """Those at `places`, which rise."""
+        vectors = np.empty((len(places), self.spec.width), np.float32)
         # Pages of a mapped file count as memory, so it is mapped anew for each stretch.
         for stretch in np.unique(places // _SLICE):
             part = slice(*np.searchsorted(places, [stretch * _SLICE, (stretch + 1) * _SLICE]))
             vectors[part] = np.load(self.path, mmap_mode="r")[places[part]]
-        words = self.words.iloc[rows]
+        return vectors
+
+    def described(
+        self, rows: np.ndarray, table: pd.DataFrame, lone: np.ndarray
+    ) -> tuple[Described, Features]:
+        """The words at `rows`, which rise, from `table`, some of their uses."""
+        words, vectors = self.words.iloc[rows], self.vectors(table["place"].to_numpy())
         found = describe(vectors, np.searchsorted(rows, table["word"]), words["freq"].to_numpy())
-        return found, features_of(words, found.l2, found.means, lone[rows])
+        return found, features_of(words, found.l2, found.means, lone[rows], self.spec)
+
+
+def sentence_addresses(uses: pd.DataFrame) -> np.ndarray:
+    return address(uses["file"].to_numpy(np.int64), uses["row"].to_numpy(np.int64), 0)
 
 
 def list_uses(
@@ -75,7 +86,7 @@ def list_uses(
     recipe: object,
     mapper: Mapper,
 ) -> list[Listed]:
-    name = fingerprint(recipe, census.lexicon.key, census.lexicon.entries)
+    name = fingerprint(recipe, census.lexicon.key, census.lexicon.entries, USES.names)
     files = [
         Listed(i, file, folder / "census" / fingerprint(name, text.identity, file), inside[i])
         for i, text in enumerate(texts)
@@ -117,54 +128,13 @@ def count_words(files: Sequence[Listed], entries: Sequence[str]) -> pd.DataFrame
     return counts.reindex(words, fill_value=0).rename_axis("word")
 
 
-def _sample(listed: Listed, words: pd.DataFrame, most: int, seed: int) -> pd.DataFrame:
-    """All uses of a word with up to `most`; of others about that many, by hash."""
-    uses = listed.read()
-    uses["word"] = words.index.get_indexer(uses["word"])
-    uses = uses[uses["word"] >= 0]
-    places = address(listed.file, uses["row"].to_numpy(np.int64), uses["start"].to_numpy(np.int64))
-    draw = pd.util.hash_array(places ^ pd.util.hash_array(np.array([seed + listed.text]))) / 2**64
-    whole, part = (draw * words[x].to_numpy()[uses["word"]] < most for x in ("freq", "freq_inside"))
-    uses = uses.assign(
-        whole=whole, inside=uses["inside"] & part, text=listed.text, file=listed.file
-    )
-    return uses[uses["whole"] | uses["inside"]].drop(columns=["own", "document"])
-
-
-def encode_sample(
-    texts: Sequence[Text],
-    files: Sequence[Listed],
-    words: pd.DataFrame,
-    most: int,
-    seed: int,
-    encoder: SentenceEncoder,
-    folder: Path,
-    mapper: Mapper,
-) -> pd.DataFrame:
-    """The sampled uses that the model knows. Their vectors go to `folder`/vectors.npy by word."""
-    uses = pd.concat([_sample(listed, words, most, seed) for listed in files], ignore_index=True)
-    uses["place"] = np.argsort(np.argsort(uses["word"].to_numpy(), kind="stable"))
-    width, start, known = encoder.spec.width, 0, np.zeros(len(uses), bool)
-    np.lib.format.open_memmap(folder / "vectors.npy", "w+", np.float16, (len(uses), width)).flush()
-    with (
-        (folder / "vectors.npy").open("r+b", buffering=0) as out,
-        progress_bar("Encoding", len(uses), "uses") as bar,
-    ):
-
-        def sentences() -> Iterator[Sentence]:
-            for sentence in sentences_of(texts, uses):
-                yield sentence
-                bar.update(len(sentence.keys))
-
-        # Written, not mapped: a full disk is then an error and not a crash.
-        first = out.seek(0, 2) - 2 * width * len(uses)
-        for vectors, pieces in encode_chosen(sentences(), encoder, mapper, folder / "encoded"):
-            rows = vectors.astype(np.float16)
-            known[start : start + len(rows)] = pieces > 0
-            for place, row in zip(
-                uses["place"][start : start + len(rows)].tolist(), rows, strict=True
-            ):
-                out.seek(first + 2 * width * place)
-                out.write(row.data)
-            start += len(rows)
-    return uses[known].sort_values("place", ignore_index=True)
+def list_forms(files: Sequence[Listed], words: pd.Index) -> pd.Series:
+    """Each word's forms, the most frequent first, with commas between them."""
+    counts = files[0].read().value_counts(["word", "form"])
+    for listed in files[1:]:
+        counts = pd.concat([counts, listed.read().value_counts(["word", "form"])])
+        counts = counts.groupby(level=["word", "form"]).sum()
+    forms: dict[str, list[str]] = {}
+    for word, form in counts.sort_index().sort_values(ascending=False, kind="stable").index:
+        forms.setdefault(word, []).append(form)
+    return pd.Series([", ".join(forms.get(word, ())) for word in words], words)

@@ -9,10 +9,15 @@ from ..options import CORPUS, add_analysis, add_command, add_settings
 
 def add_to(commands: Any) -> None:
     parser = add_command(
-        commands, "difficulty", "fit learners' answers, and score how hard every word is"
+        commands, "difficulty", "score how hard every word is, from learners' answers or without"
     )
     parser.add_argument("corpus", metavar="CORPUS", help=f"{CORPUS}; or a store")
-    parser.add_argument("responses", metavar="RESPONSES", help="a CSV, TSV or Excel file")
+    parser.add_argument(
+        "responses",
+        metavar="RESPONSES",
+        nargs="?",
+        help="a CSV, TSV or Excel file (default: grade English words by the shipped model)",
+    )
     parser.add_argument("--key", choices=("lemma", "lower", "text"), help="(default: lemma)")
     parser.add_argument("--targets", metavar="FILE", help="more words and phrases to score")
     add_analysis(parser, counting=("keep_repeats", "seed"), scoring=DIFFICULTY, responses=RESPONSES)
@@ -22,7 +27,9 @@ def add_to(commands: Any) -> None:
     )
     parser.add_argument("output", metavar="OUT", help="the output folder of difficulty")
     parser.add_argument("corpus", metavar="TEXT", help=CORPUS)
-    parser.add_argument("--learner", required=True, help="as named in the responses")
+    who = parser.add_mutually_exclusive_group(required=True)
+    who.add_argument("--learner", help="as named in the responses")
+    who.add_argument("--level", help="A1, A2, B1, B2 or C; also lists rare senses of known words")
     parser.add_argument("--all", action="store_true", help="also the words that are probably known")
     parser.add_argument("--model", help="the model's folder, if it has moved")
     add_settings(parser, "reading", READING)

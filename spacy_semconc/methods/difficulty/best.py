@@ -17,10 +17,20 @@ _TRAIT_SPREAD = 1.0
 
 @dataclass(frozen=True)
 class Features:
-    """For each word: a few traits, and its vectors."""
+    """For each word: a few traits, and its vectors side by side.
+
+    `widths` are those of the vectors. Each may explain as much, however many columns it has.
+    """
 
     traits: np.ndarray
     vectors: np.ndarray
+    widths: tuple[int, ...] = ()
+
+    def priors(self, spread: float) -> np.ndarray:
+        """The deviation that is assumed of each standardised column's weight."""
+        widths = np.array([x for x in self.widths if x] or [self.vectors.shape[1]])
+        deviations = [_TRAIT_SPREAD, *(spread / np.sqrt(widths * len(widths)))]
+        return np.repeat(deviations, [self.traits.shape[1], *widths])
 
     def joined(self) -> np.ndarray:
         return np.hstack([self.traits, self.vectors], dtype=np.float32)
@@ -54,8 +64,7 @@ def fit_best(features: Features, answers: Answers, spread: float) -> Best:
     asked, rows = answers.word.unique(return_inverse=True)
     table = features.joined()[asked.numpy()]
     mean, deviation = table.mean(0), table.std(0)
-    count, width = features.traits.shape[1], features.vectors.shape[1]
-    priors = np.repeat([_TRAIT_SPREAD, spread / np.sqrt(width)], [count, width])
+    priors = features.priors(spread)
     scale = (priors / np.where(deviation > 1e-6, deviation, np.inf)).astype(np.float32)
     inputs = torch.from_numpy((table - mean) * scale)
     # Steps of one size suit all weights only if each is scaled by its curvature.
@@ -73,3 +82,13 @@ def fit_best(features: Features, answers: Answers, spread: float) -> Best:
     minimise([free, *learners.parameters()], objective, 150)
     weights = (free * curvature).detach().numpy() * scale
     return Best(learners, weights, float(-mean @ weights))
+
+
+def best_spread(features: Features, fitting: Answers, held: Answers) -> float:
+    """The strength of the ridge under which a fit predicts the `held` answers best."""
+
+    def loss(spread: float) -> float:
+        best = fit_best(features, fitting, spread)
+        return float(best.learners.loss(held, best.difficulty(features)[held.word]).detach().sum())
+
+    return min(SPREADS, key=loss)

@@ -1,6 +1,6 @@
 """Section 4 of the paper: fit on some answers, and predict the others."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +11,13 @@ from scipy import stats
 from torch import Tensor
 
 from ...settings import Settings
-from .best import SPREADS, Features, fit_best
+from .best import Features, best_spread, fit_best
+from .counting import Tally, best_ratio
 from .rasch import Answers, FrequencyModel
 from .region import Cloud, Fit, Region, descend, principal_plane
 
 FORMS = ("identity", "plane")
+SENSES = "senses"
 _UNSEEN, _TRAINING, _VALIDATION = 0.15, 0.6, 0.25
 _RESAMPLES = 1000
 
@@ -67,16 +69,20 @@ def _by_word(values: Tensor | np.ndarray, answers: Answers) -> pd.core.groupby.S
     return pd.Series(np.asarray(values, float)).groupby(answers.word.numpy())
 
 
-def _choose(fits: Iterable[Fit], raw: FrequencyModel, cloud: Cloud, held: Answers) -> Choice:
-    """The best fit helps if it beats raw frequency by more than the standard error of its gain."""
+def _losses(head: FrequencyModel, freq: Tensor, held: Answers) -> pd.Series:
+    return _by_word(head.loss(held, freq).detach(), held).sum()
 
-    def losses(head: FrequencyModel, freq: Tensor) -> pd.Series:
-        return _by_word(head.loss(held, freq).detach(), held).sum()
 
-    scored = ((losses(fit.head, fit.region.frequencies(cloud, held)), fit) for fit in fits)
-    loss, fit = min(scored, key=lambda pair: pair[0].sum())
-    gain = losses(raw, cloud.freq[held.word]) - loss
-    return Choice(fit, loss.sum(), bool(gain.mean() > gain.sem()))
+def _helps(losses: pd.Series, raw: pd.Series) -> bool:
+    """Whether a count beats raw frequency by more than the standard error of its gain."""
+    gain = raw - losses
+    return bool(gain.mean() > gain.sem())
+
+
+def _choose(fits: Iterable[Fit], raw: pd.Series, cloud: Cloud, held: Answers) -> Choice:
+    scored = ((_losses(x.head, x.region.frequencies(cloud, held), held), x) for x in fits)
+    losses, fit = min(scored, key=lambda pair: pair[0].sum())
+    return Choice(fit, losses.sum(), _helps(losses, raw))
 
 
 def _scores(p: Tensor, answers: Answers) -> dict[str, Any]:
@@ -116,7 +122,7 @@ def _left_out(region: Region, cloud: Cloud) -> float:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`form` is that of the region to use, or None to count every use."""
+    """`form` says what to count: `SENSES`, a region in one of `FORMS`, or with None every use."""
 
     metrics: dict[str, Any]
     choices: dict[str, Choice]
@@ -124,40 +130,54 @@ class Evaluation:
     spread: float
 
 
+def _form(choices: dict[str, Choice], helps: dict[str, bool], settings: Settings) -> str | None:
+    asked: Sequence[str] = [settings.projection]
+    if settings.projection == "auto":
+        asked = FORMS if settings.learn_centres or settings.learner_radii else [SENSES]
+    usable = [form for form in asked if helps[form] or not settings.guarded]
+    return min(usable, key=lambda x: choices[x].loss if x in choices else 0, default=None)
+
+
 def evaluate(
-    cloud: Cloud, features: Features, answers: Answers, split: Split, settings: Settings
+    cloud: Cloud,
+    tally: Tally,
+    features: Features,
+    answers: Answers,
+    split: Split,
+    settings: Settings,
 ) -> Evaluation:
     fitting, held, training = (
         answers[x] for x in (split.fitting, split.validation, split.training)
     )
+
+    def fitted(freq: Tensor, rows: np.ndarray) -> FrequencyModel:
+        return FrequencyModel(answers.learners, answers.levels).fit(answers[rows], freq[rows])
+
     first = raw_model(cloud, fitting)
-    choices = {
-        form: _choose(
-            descend(start(form, cloud, answers, settings), first, cloud, fitting, settings.seed),
-            first,
-            cloud,
-            held,
-        )
-        for form in FORMS
-    }
+    baseline = _losses(first, cloud.freq[held.word], held)
+    # For each way of counting: the count for each answer, and the share of uses left out.
+    counts = tally.counts(best_ratio(tally, first, fitting))
+    freq = counts[answers.word]
+    ways = {SENSES: (freq, float(1 - counts.sum() / cloud.freq.sum()))}
+    losses = _losses(fitted(freq, split.fitting), freq[split.validation], held)
+    helps, choices = {SENSES: _helps(losses, baseline)}, {}
+    for name in FORMS:
+        fits = descend(start(name, cloud, answers, settings), first, cloud, fitting, settings.seed)
+        choices[name] = choice = _choose(fits, baseline, cloud, held)
+        region, helps[name] = choice.fit.region, choice.helps
+        ways[name] = region.frequencies(cloud, answers), _left_out(region, cloud)
 
-    def held_loss(spread: float) -> float:
-        best = fit_best(features, fitting, spread)
-        return float(best.learners.loss(held, best.difficulty(features)[held.word]).detach().sum())
-
-    spread = min(SPREADS, key=held_loss)
-    best = fit_best(features, training, spread)
     raw = raw_model(cloud, training).probability(answers, cloud.freq[answers.word])
     predictions = {"raw": (raw, 0.0)}
-    for name, choice in choices.items():
-        freq = choice.fit.region.frequencies(cloud, answers)
-        head = FrequencyModel(answers.learners, answers.levels).fit(training, freq[split.training])
-        forced = head.probability(answers, freq), _left_out(choice.fit.region, cloud)
-        used = choice.helps or not settings.guarded
+    for name, (freq, share) in ways.items():
+        forced = fitted(freq, split.training).probability(answers, freq), share
+        used = helps[name] or not settings.guarded
         predictions |= {
             f"adjusted_{name}": forced if used else (raw, 0.0),
             f"unguarded_{name}": forced,
         }
+    spread = best_spread(features, fitting, held)
+    best = fit_best(features, training, spread)
     predictions["best"] = (
         best.learners.probability(answers, best.difficulty(features)[answers.word]),
         np.nan,
@@ -173,12 +193,19 @@ def evaluate(
         }
         for name, (p, share) in predictions.items()
     }
-    asked = FORMS if settings.projection == "auto" else [settings.projection]
-    usable = [form for form in asked if choices[form].helps or not settings.guarded]
-    form = min(usable, key=lambda x: choices[x].loss, default=None)
+    form = _form(choices, helps, settings)
     names = {"raw": "raw", "adjusted": f"adjusted_{form}" if form else "raw", "best": "best"}
     metrics = {
         name: {k: models[v]["unseen"][name] for k, v in names.items()}
         for name in ("accuracy", "auc", "log_loss")
     }
-    return Evaluation(metrics | {"projection": form, "models": models}, choices, form, spread)
+    return Evaluation(metrics | counting(form) | {"models": models}, choices, form, spread)
+
+
+def counting(form: str | None) -> dict[str, str | None]:
+    """What metrics.json says of a way of counting."""
+    region = form in FORMS
+    return {
+        "counting": "region" if region else form or "all",
+        "projection": form if region else None,
+    }

@@ -73,6 +73,14 @@ class Learners(nn.Module):
         """That each word is known."""
         return torch.sigmoid(self.ability[answers.learner] - difficulty).detach()
 
+    def standard_errors(self, answers: Answers, difficulty: Tensor) -> Tensor:
+        """Of the abilities, from the curvature of the loss, with the difficulties as known."""
+        loss = self.loss(answers, difficulty).sum() + self.penalty()
+        [slopes] = torch.autograd.grad(loss, self.deviation, create_graph=True)
+        # One learner's slope does not depend on another's ability.
+        [curvatures] = torch.autograd.grad(slopes.sum(), self.deviation)
+        return curvatures.rsqrt()
+
 
 def minimise(
     parameters: Iterable[Tensor], objective: Callable[[], Tensor], steps: int = 100

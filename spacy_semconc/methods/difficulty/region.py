@@ -48,7 +48,7 @@ def principal_plane(offsets: Tensor) -> Tensor:
     sample = offsets[:: len(offsets) // 30_000 + 1]
     moments = (sample.T @ sample).double()
     plane = torch.linalg.eigh(moments).eigenvectors[:, -2:].flip(1)
-    return (plane * plane.sum(0).sign()).float().contiguous()
+    return torch.where(plane.sum(0) < 0, -plane, plane).float().contiguous()
 
 
 class Region(nn.Module):
@@ -119,8 +119,13 @@ def _best_radius(region: Region, head: FrequencyModel, cloud: Cloud, answers: An
     """Hard counts have no gradient, so the radius is settled by trying the distances' quantiles."""
     region, head = copy.deepcopy(region), copy.deepcopy(head)
     with torch.no_grad():
+        if region.projection is not None and not region.projection.isfinite().all():
+            region.projection.zero_()
         distances = region.distances(cloud)
         spread = distances[distances > 0].numpy()
+    if not len(spread):  # No use lies apart from its centre, so every one counts.
+        region.log_radius.data.fill_(torch.inf)
+        return Fit(region, head.fit(answers, cloud.freq[answers.word]), 0)
     best = None
     for radius in np.quantile(spread, np.linspace(0.02, 0.995, _RADII)):
         with torch.no_grad():
@@ -161,15 +166,19 @@ def descend(
     seed: int,
     most: int = _STEPS,
 ) -> Iterator[Fit]:
-    """Fits with hard counts, at the start and along the annealing, up to `most` steps."""
+    """Fits with hard counts, at the start and along the annealing, up to `most` steps.
+
+    If the descent diverges, the fits so far are all that there are.
+    """
     start = _best_radius(region, head, cloud, answers)
     yield start
-    if region.projection is None and not (len(region.own_radii) or len(region.moves)):
+    movable = region.projection is not None or len(region.own_radii) or len(region.moves)
+    if not (movable and start.region.log_radius.isfinite()):
         return
     region, head = copy.deepcopy(start.region), copy.deepcopy(start.head)
     with torch.no_grad():
         distances = region.distances(cloud)
-        deviation = float(distances[distances > 0].std().nan_to_num(1))
+        deviation = float(distances[distances > 0].std().nan_to_num(1)) or 1
         radius = float(np.quantile(distances[distances > 0].numpy(), _FIRST_SHARE))
         region.log_radius.fill_(float(np.log(radius)))
     width = cloud.offsets.shape[1]
@@ -197,6 +206,8 @@ def descend(
         (loss + penalty / len(answers)).backward()
         optimiser.step()
         schedule.step()
+        if not all(x.isfinite().all() for x in (*region.parameters(), *head.parameters())):
+            return
         if step % _CHECK_EVERY == 0:
             fit = _best_radius(region, head, cloud, answers)
             yield Fit(fit.region, fit.head, step)

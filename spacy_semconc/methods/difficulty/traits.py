@@ -43,11 +43,16 @@ def describe(vectors: np.ndarray, word: np.ndarray, freq: np.ndarray) -> Describ
     )
 
 
+def spelling(words: pd.DataFrame) -> np.ndarray:
+    """The traits that need no corpus. `words` has `pieces`."""
+    length, pieces = words.index.str.len().to_numpy(float), words["pieces"].to_numpy()
+    columns = [np.log(length), np.minimum(length, 20), pieces == 1, np.log1p(pieces)]
+    return np.column_stack(columns).astype(np.float32)
+
+
 def traits(words: pd.DataFrame, l2: np.ndarray) -> np.ndarray:
     """A row for each of `words`, which has `freq`, `documents` and `pieces`."""
-    freq, length = words["freq"].to_numpy(), words.index.str.len().to_numpy(float)
-    pieces = words["pieces"].to_numpy()
+    freq = words["freq"].to_numpy()
     concentration = np.where(freq > 1, -np.log1p(-np.clip(l2, 0, 0.99)), 0)
     columns = [np.log1p(freq), freq == 0, freq == 1, np.log1p(words["documents"]), concentration]
-    columns += [np.log(length), np.minimum(length, 20), pieces == 1, np.log1p(pieces)]
-    return np.column_stack(columns).astype(np.float32)
+    return np.column_stack([*columns, spelling(words)]).astype(np.float32)
