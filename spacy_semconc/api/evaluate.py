@@ -7,10 +7,12 @@ from typing import Any, Unpack
 import pandas as pd
 
 from ..analyses import compare as change
+from ..analyses.senses import find_senses
 from ..errors import SemconcError, SemconcWarning, some
 from ..evaluation.datasets import read_dataset
 from ..evaluation.documents import sample, to_records
 from ..evaluation.metrics import agreement, measures
+from ..evaluation.senses import rand_indices
 from ..report.evaluation import evaluation_page
 from ..settings import PAPER, make_settings
 from ..settings.change import EvaluateOptions
@@ -51,6 +53,9 @@ def evaluate(
         before, after = (store.corpora[side] for side in SIDES)
         result = change.compare_corpora(before, after, settings, whole_vocabulary=False)
         scores = result.scores.set_index("word")
+        senses = find_senses(store.corpora, scores.index, store.spec.vectors)
+        scores = scores.assign(**senses.scores[["senses", "sense_change"]])
+        ari = rand_indices(store.corpora, senses.inventories, usages)
         values = measures(scores.assign(mean_cosine=result.mean_cosines))
         unscored = [word for word in data.gold.index if word not in scores.index]
         if unscored:
@@ -59,11 +64,11 @@ def evaluate(
                 SemconcWarning,
                 stacklevel=2,
             )
-        metrics = agreement(values, data.gold, settings.seed)
+        metrics = agreement(values, data.gold, ari, settings.seed)
         metrics |= {"words": len(scores), "unscored": unscored}
         others = values.drop(columns=scores.columns, errors="ignore")
         table = pd.concat([scores, others, data.gold.add_prefix("gold_")], axis=1, join="inner")
-        table = table.rename_axis("word").reset_index()
+        table = table.assign(ari=ari).rename_axis("word").reset_index()
         write_tsv(table, run.folder / "scores.tsv")
         write_json(metrics, run.folder / "metrics.json")
         facts = {

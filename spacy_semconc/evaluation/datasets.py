@@ -23,13 +23,17 @@ _TAG = re.compile(r"_(nn|vb)$")
 
 @dataclass(frozen=True)
 class Usage:
-    """`text[start:end]` is a use of `word`; `side` is 0 in the source and 1 in the target."""
+    """`text[start:end]` is a use of `word`; `side` is 0 in the source and 1 in the target.
+
+    `sense` is its gold cluster, if it has one.
+    """
 
     word: str
     side: int
     text: str
     start: int
     end: int
+    sense: str = ""
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ def _two_groups(labels: set[str], source: str | None, target: str | None) -> tup
     )
 
 
-def _wug_usage(word: str, side: int, row: dict[str, str], where: str) -> Usage:
+def _wug_usage(word: str, side: int, row: dict[str, str], sense: str, where: str) -> Usage:
     """A use in its own sentence: `context` may hold the sentences around it too."""
     text = row["context"]
     start, end = _span(row["indexes_target_token"], len(text), where)
@@ -103,14 +107,17 @@ def _wug_usage(word: str, side: int, row: dict[str, str], where: str) -> Usage:
     sentence = re.fullmatch(r"(\d+):(\d+)", row.get("indexes_target_sentence", "").strip())
     left, right = map(int, sentence.groups()) if sentence else (0, len(text))
     left, right = min(left, start), max(right, end)
-    return Usage(word, side, text[left:right], start - left, end - left)
+    return Usage(word, side, text[left:right], start - left, end - left, sense)
 
 
-def _entropy_gain(path: Path, sides: dict[str, int], encoding: str) -> float:
-    senses: tuple[list[str], list[str]] = ([], [])
-    for _, row in _rows(path, encoding, ["identifier", "cluster"]):
-        if row["identifier"] in sides and row["cluster"].strip() != "-1":
-            senses[sides[row["identifier"]]].append(row["cluster"].strip())
+def _gold_senses(path: Path | None, encoding: str) -> dict[str, str]:
+    """By the uses' identifiers. Cluster -1 holds those that could not be judged."""
+    rows = (row for _, row in _rows(path, encoding, ["identifier", "cluster"])) if path else ()
+    return {x["identifier"]: x["cluster"].strip() for x in rows if x["cluster"].strip() != "-1"}
+
+
+def _entropy_gain(usages: list[Usage]) -> float:
+    senses = [[x.sense for x in usages if x.sense and x.side == side] for side in (0, 1)]
     if not all(senses):
         return np.nan
     before, after = (entropy(np.unique(labels, return_counts=True)[1], base=2) for labels in senses)
@@ -130,15 +137,15 @@ def _read_wug(root: Path, encoding: str, source: str | None, target: str | None)
     usages, words = [], {}
     gold: dict[str, dict[str, float]] = {name: {} for name in GOLD}
     for word, rows in tables.items():
-        sides = {}
+        senses, own = _gold_senses(_first(root, ["clusters/opt", "clusters"], word), encoding), []
         for where, row in rows:
             if row["grouping"].strip() in groups:
-                side = sides[row["identifier"]] = groups.index(row["grouping"].strip())
-                usages.append(_wug_usage(word, side, row, where))
+                side = groups.index(row["grouping"].strip())
+                own.append(_wug_usage(word, side, row, senses.get(row["identifier"], ""), where))
                 # A folder's name may have lost or decomposed its accents on the way.
                 words[row.get("lemma", word)] = word
-        if clusters := _first(root, ["clusters/opt", "clusters"], word):
-            gold["entropy_gain"][word] = _entropy_gain(clusters, sides, encoding)
+        usages += own
+        gold["entropy_gain"][word] = _entropy_gain(own)
     if stats := _first(root, ["stats/opt", "stats"], "stats_groupings"):
         pairs = ("_".join(groups), "_".join(groups[::-1]))
         for where, row in _rows(stats, encoding, ["lemma"]):

@@ -23,12 +23,17 @@ def sample(usages: list[Usage], most: int | None, seed: int) -> list[Usage]:
     return [usage for group in groups.values() for usage in group[:most]]
 
 
-def to_records(usages: list[Usage], tokenize: Callable[[str], Doc]) -> Iterator[Record]:
-    """One document for each sentence, however many targets it holds."""
+def by_sentence(usages: list[Usage]) -> list[list[Usage]]:
     by_text = defaultdict(list)
     for usage in usages:
         by_text[usage.side, usage.text].append(usage)
-    for number, ((side, text), group) in enumerate(by_text.items()):
+    return list(by_text.values())
+
+
+def to_records(usages: list[Usage], tokenize: Callable[[str], Doc]) -> Iterator[Record]:
+    """One document for each sentence, however many targets it holds. Its id is its number."""
+    for number, group in enumerate(by_sentence(usages)):
+        side, text = group[0].side, group[0].text
         doc = tokenize(text)
         layout = lay_out(doc, starts=[0])
         starts = doc.to_array("IDX").astype(int)[layout.tokens]

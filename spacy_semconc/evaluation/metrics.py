@@ -21,6 +21,7 @@ def measures(scores: pd.DataFrame) -> pd.DataFrame:
     ratio = 1 - np.exp(-change.abs())  # The erratum's 1 - min(kappa) / max(kappa).
     return pd.DataFrame(
         {
+            "sense_change": scores["sense_change"],
             "apd": scores["apd"],
             "shift": scores["shift"],
             "abs_change_score": change.abs(),
@@ -66,8 +67,8 @@ def estimate(metric: Metric, values: pd.Series, gold: pd.Series, seed: int) -> d
     return result
 
 
-def agreement(values: pd.DataFrame, gold: pd.DataFrame, seed: int) -> dict[str, Any]:
-    """The contents of metrics.json."""
+def agreement(values: pd.DataFrame, gold: pd.DataFrame, ari: pd.Series, seed: int) -> dict[str, Any]:
+    """The contents of metrics.json. `ari` is of the words that have gold senses."""
     metrics = {
         "spearman": (spearman, "graded"),
         "accuracy": (accuracy, "binary"),
@@ -80,6 +81,7 @@ def agreement(values: pd.DataFrame, gold: pd.DataFrame, seed: int) -> dict[str, 
     headline = {name: table[DEFAULT_MEASURE][name] for name in ("spearman", "accuracy")}
     broader = -values["change_score"]
     headline["breadth_pearson"] = estimate(pearson, broader, gold["entropy_gain"], seed)
+    headline["ari"] = estimate(lambda x, _: x.mean(-1), ari, ari, seed)
     return {
         **{name: found["value"] for name, found in headline.items()},
         "intervals": {name: [found["low"], found["high"]] for name, found in headline.items()},

@@ -98,7 +98,8 @@ def cut(tree: np.ndarray, heights: np.ndarray) -> np.ndarray:
 def inventory_of(vectors: np.ndarray, clusters: np.ndarray) -> Inventory:
     """The centres of the clusters that are large enough to be senses."""
     sizes = np.bincount(clusters)
-    large = np.flatnonzero(sizes >= min(max(LEAST_SHARE * len(clusters), FEWEST_USES), ENOUGH_USES))
+    least: float = min(max(LEAST_SHARE * len(clusters), FEWEST_USES), ENOUGH_USES)
+    large = np.flatnonzero(sizes >= least)
     members = clusters == large[:, None] if len(large) > 1 else np.ones((1, len(clusters)))
     centres = unit_vectors(members.astype(vectors.dtype) @ vectors)
     return Inventory(centres, np.arange(1, len(centres) + 1)).numbered(vectors)

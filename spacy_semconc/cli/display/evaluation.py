@@ -15,4 +15,6 @@ def show_evaluation(metrics: dict[str, Any], out: Path) -> None:
     print_table(title, ["measure", "Spearman", "accuracy", "r with entropy"], rows)
     breadth = cell(metrics["breadth_pearson"], *metrics["intervals"]["breadth_pearson"])
     print(f"\nBreadth, r of -change_score with the gain in entropy: {breadth}")
+    ari = cell(metrics["ari"], *metrics["intervals"]["ari"])
+    print(f"Senses, mean adjusted Rand index with the gold senses: {ari}")
     print(f"Wrote {out / 'metrics.json'} and {out / 'scores.tsv'}")
