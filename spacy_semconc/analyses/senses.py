@@ -11,6 +11,7 @@ from ..cores import on_all_cores
 from ..encoder.spec import VectorSpec
 from ..errors import SemconcError, some
 from ..methods.senses import Inventory
+from ..methods.significance import q_values
 from ..store.corpus import Corpus
 from ..store.text import cut_rows
 from .labels import label_senses, to_label
@@ -22,8 +23,8 @@ TABLE_COLUMNS = [
     *["label", "phrase", "pos", "first_seen", "last_seen", "sentence", "document", "sense_id"],
 ]
 SCORE_COLUMNS = [
-    *["senses", "sense_change", "sense_change_low", "sense_p", "finding", "finding_sense"],
-    *["share_before", "share_after", "sense_breadth", "changed_after", "changed_by"],
+    *["senses", "sense_change", "sense_change_low", "sense_p", "sense_q", "finding"],
+    *["finding_sense", "share_before", "share_after", "sense_breadth", "changed_after", "changed_by"],
 ]
 # A sense was gained or lost if its share on one side is at most this, and a quarter of the other.
 NEARLY_ABSENT = 0.05
@@ -101,6 +102,10 @@ def _score_table(
     table = table.reindex(range(len(words)))
     table = table.fillna({"senses": 0, "finding_sense": 0, "sense_change_low": 0, "passing": 0})
     table = table.astype({"senses": int, "finding_sense": int})
+    # A word of one sense cannot be a finding, and counting it would only raise the others' q.
+    several = table["senses"] > 1
+    table["sense_q"] = q_values(table["sense_p"].where(several).to_numpy())
+    table["sense_q"] = table["sense_q"].where(several, table["sense_p"])
     for name in ("changed_after", "changed_by"):
         table[name] = _named(table[name], names).astype(str)
     labels = dict(

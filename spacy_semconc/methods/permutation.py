@@ -52,3 +52,11 @@ def _logistic(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float]:
             size /= 2
         logits, slope, best = logits + size * change, slope + size * step[1], tried
     return slope, best - null, determinant
+
+
+def log_fisher_p(table: np.ndarray) -> float:
+    """How often a 2 x 2 table of these margins has as much in its first cell: log mid-p."""
+    steps = np.arange(-min(table[0, 0], table[1, 1]), min(table[0, 1], table[1, 0]) + 1)
+    chances = -special.gammaln(table.reshape(4, 1) + np.outer([1, -1, -1, 1], steps) + 1).sum(0)
+    tail = chances[steps >= 0] + np.log(np.where(steps[steps >= 0], 1, 0.5))
+    return float(np.logaddexp.reduce(tail) - np.logaddexp.reduce(chances))

@@ -13,7 +13,7 @@ from .vmf import unit_vectors
 MOST_USES = 1024
 # In cosine distance between sense vectors, which have one scale for all words.
 HEIGHT = 0.225
-HEIGHTS = np.linspace(0.05, 0.45, 9)
+HEIGHTS = np.linspace(0.05, 0.35, 9)
 # A plain model has no such scale. A word's distances are scaled to have this lower quartile.
 PLAIN_QUARTILE = 0.15
 # A cluster is a sense if it has this share of the uses and the fewest uses, or enough uses.

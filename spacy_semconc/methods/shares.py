@@ -10,14 +10,16 @@ import numpy as np
 from scipy import special
 
 from .blockwise import MIN_BLOCKS
-from .permutation import log_permutation_p
+from .permutation import log_fisher_p, log_permutation_p
 from .significance import LEVEL
 
 # How much two uses in one document agree, where a word's own documents cannot say, and the
-# number of documents that this belief is worth.
-_CORRELATION, _CORRELATION_WEIGHT = 0.3, 3
+# weight of this belief: about that of three documents with five uses each.
+_CORRELATION, _CORRELATION_WEIGHT = 0.3, 2
 # A rarer sense cannot give a small p, and testing it would only weaken the others' tests.
 _TESTED_USES = 5
+# The factor by which a test may at worst understate the variance.
+_MOST_UNDERSTATED = 1.15
 # Siegmund's (1988) 95% bound on the likelihood ratio between two dates of a change.
 _DATE_BOUND = 7.35
 # A further step of this many standard errors counts as part of the change.
@@ -62,17 +64,26 @@ class Tally:
 
     @cached_property
     def correlation(self) -> np.ndarray:
-        """For each sense, that of two uses in one document, by analysis of variance."""
-        totals = self.uses.sum(1, keepdims=True)
-        shares, freedom = self.uses / totals, len(self.counts) - len(totals)
-        between = ((self.counts - self.sizes * shares[self.corpora]) ** 2 / self.sizes).sum(0)
-        variance = (self.documents[:, None] * shares * (1 - shares)).sum(0) / len(self.counts)
-        spare = (totals - self.by_corpus(self.sizes**2) / totals).sum() - freedom
-        own = (between / np.maximum(variance, 1e-9) - freedom) / max(spare, 1e-9)
-        # A rare sense says as little about this as few documents do.
-        weight = np.minimum(max(min(freedom, spare), 0), (self.uses * (1 - shares)).sum(0))
-        known = weight * np.clip(own, 0, 1) + _CORRELATION_WEIGHT * _CORRELATION
-        return known / (weight + _CORRELATION_WEIGHT)
+        """For each sense, that of two uses in one document, given their corpus."""
+        counts, sizes = self.counts, self.sizes
+        # A long document counts for more than a short one, but by far less than its pairs of uses.
+        weights = 1 / (1 + (sizes - 1) * _CORRELATION)
+        totals = self.by_corpus(weights * sizes)
+        shares = (self.by_corpus(weights * counts) / totals)[self.corpora]
+        squares = counts * (1 - shares) ** 2 + (sizes - counts) * shares**2
+        products = weights**2 * ((counts - sizes * shares) ** 2 - squares)
+        pairs = weights**2 * sizes * (sizes - 1) * shares * (1 - shares)
+        # Each document has pulled its corpus's share towards its own.
+        pull = weights * sizes / totals[self.corpora]
+        products += pairs * pull * (_CORRELATION + (1 - _CORRELATION) / sizes)
+        known = products.sum(0) + _CORRELATION_WEIGHT * _CORRELATION
+        return np.clip(known / (pairs.sum(0) + _CORRELATION_WEIGHT), 0, 1)
+
+    @cached_property
+    def worth(self) -> np.ndarray:
+        """How many independent uses each document is worth, for each sense, if nothing differs."""
+        correlation = Tally(self.counts, np.zeros_like(self.corpora)).correlation
+        return self.sizes / (1 + (self.sizes - 1) * correlation)
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -80,8 +91,7 @@ class Tally:
 
         With one variance for long and short documents, they can be exchanged between corpora.
         """
-        correlation = Tally(self.counts, np.zeros_like(self.corpora)).correlation
-        weights = np.sqrt(self.sizes / (1 + (self.sizes - 1) * correlation))
+        weights = np.sqrt(self.worth)
         weighted = weights * self.counts / self.sizes
         return weighted - weights * weighted.sum(0) / weights.sum(0)
 
@@ -161,12 +171,25 @@ def _whole_change(tally: Tally, sense: int, step: int) -> tuple[int, int, tuple[
     return last, first, (min(last, int(possible[0])), max(first, int(possible[-1]) + 1))
 
 
+def _log_p(tally: Tally, sense: int, higher: np.ndarray) -> float:
+    """That the corpora `higher` have this much more of a sense by chance."""
+    chosen, scores, worth = higher[tally.corpora], tally.scores[:, sense], tally.worth[:, sense]
+    # Should a few long documents each keep to one sense, their sum varies more than permutations
+    # among many short ones show. Then each document gets one vote.
+    weights = np.where(chosen, 1 - chosen.mean(), chosen.mean()) ** 2
+    if weights @ worth > _MOST_UNDERSTATED * weights.sum() * worth.mean():
+        scores = tally.counts[:, sense] / tally.sizes[:, 0]
+    # A few short documents among many long ones vary more too. Single uses allow for that.
+    sides = [tally.uses[x].sum(0) for x in (higher, ~higher)]
+    by_use = log_fisher_p(np.array([[x[sense], x.sum() - x[sense]] for x in sides]))
+    return max(log_permutation_p(scores, chosen), by_use)
+
+
 def _test(tally: Tally, sense: int, after: np.ndarray, tests: int) -> Difference:
     """Of some corpora against the rest, as one of so many tests (Bonferroni)."""
     places, start = np.arange(len(after)), int(after.argmax())
     gap = tally.shares(after)[sense] - tally.shares(~after)[sense]
-    # Where uses and documents disagree on the direction, this gives no small p.
-    log_p = log_permutation_p(np.sign(gap) * tally.scores[:, sense], after[tally.corpora])
+    log_p = _log_p(tally, sense, after if gap > 0 else ~after)
     p, before, span = min(1.0, 2 * tests * float(np.exp(log_p))), ~after, (start - 1, start)
     if p >= 1 - LEVEL:
         return Difference(p, 0.0, sense, before, after, span)
