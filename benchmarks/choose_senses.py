@@ -37,7 +37,10 @@ def held_out_words(args: argparse.Namespace) -> list[Word]:
     _, held_out = tagged.split(text, [], wordnet, Recipe(**read_config(RECIPE)["tuning"]))
     lemmas = sorted({use.lemma for x in held_out for use in x.uses})[: args.lemmas]
     text = [x for x in text if any(use.lemma in lemmas for use in x.uses)]
-    encoder, found = Encoder(Settings(adapter="none" if args.plain else "english")), defaultdict(list)
+    encoder, found = (
+        Encoder(Settings(adapter="none" if args.plain else "english")),
+        defaultdict(list),
+    )
     for start in range(0, len(text), 200):
         vectors = encoder([x.words for x in text[start : start + 200]])[0][:, 0]
         for words, uses in text[start : start + 200]:
@@ -56,9 +59,12 @@ def judge(words: list[Word], plain: bool) -> dict[str, float]:
     rng, rows, changes, unchanged = np.random.default_rng(0), [], [], []
     for vectors, *gold in words:
         clustering, uses = senses.induce(vectors, plain), np.arange(len(vectors))
-        found = clustering.inventory.assign(vectors)
+        found = clustering.inventory.assign(vectors[clustering.order])
+        gold = [labels[clustering.order] for labels in gold]
         rows.append([*(adjusted_rand(found, x) for x in gold), found.max() == 1])
-        unchanged.append(senses.sense_change(clustering.clusters, uses, rng.permutation(uses) % 2 > 0))
+        unchanged.append(
+            senses.sense_change(clustering.clusters, uses, rng.permutation(uses) % 2 > 0)
+        )
         for labels in gold * 4:
             sizes = np.bincount(labels)
             later = rng.beta(0.5, 0.5, len(sizes)).clip(0.01, 0.99)
@@ -78,7 +84,7 @@ def main() -> None:
     parser.add_argument("--lemmas", type=int, default=100)
     args = parser.parse_args()
     words = held_out_words(args)
-    tried = {"PLAIN_QUARTILE": [0.1, 0.125, 0.15, 0.175, 0.2]}
+    tried = {"PLAIN_QUARTILE": [0.125, 0.15, 0.175, 0.2, 0.25]}
     if not args.plain:
         ranges = [(0.05, 0.25), (0.05, 0.35), (0.05, 0.45), (0.15, 0.35), (0.225, 0.225)]
         tried = {

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr
 
 from ..lists import firsts_of, ranges
+from ..methods.like_words import TOPIC_TOKENS
 from ..methods.senses import Inventory, fair_sample, induce, sense_change
 from ..methods.shares import Tally, difference, share_intervals
 from ..store.blocks import BLOCKS, FEW_UNITS
@@ -15,18 +17,41 @@ from ..store.corpus import Corpus
 from ..store.vectors import Kept
 from .sense_edits import apply_edits, cluster_ids
 
-# In a corpus of very few documents, a stretch of this many tokens counts as one. A speech or an
-# essay is then a single witness, and a file that holds many of them is many.
-STRETCH_TOKENS = 10_000
-_CORPUS_BITS, _RUN = np.uint64(16), np.uint64(0xFF)
+# A number for a document has these bits of its block, and its corpus above them.
+_DOCUMENT_BITS, _RUN = 48, np.uint64(0xFF)
 
 
 def stretches_of(corpus: Corpus) -> int:
-    """The number of independent parts that each document is taken to have."""
+    """The number of independent parts that each document is taken to have.
+
+    Where documents are very few, a speech or an essay is one witness, and a long file is many.
+    """
     units = len(corpus.hashes("units"))
     if units >= FEW_UNITS or corpus.whole_units:
         return 1
-    return min(max(corpus.info.counts["tokens"] // max(units, 1) // STRETCH_TOKENS, 1), BLOCKS)
+    return min(max(corpus.info.counts["tokens"] // max(units, 1) // TOPIC_TOKENS, 1), BLOCKS)
+
+
+class Move(NamedTuple):
+    sense: int
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Change:
+    """As `Difference`, whose sense is the first of `moves`. Another may have moved the other way.
+
+    `passing` says that one corpus differs from those before and after it.
+    """
+
+    size: float
+    low: float
+    p: float
+    breadth: float
+    moves: list[Move]
+    span: list[int]
+    passing: bool
 
 
 @dataclass(frozen=True)
@@ -38,35 +63,35 @@ class WordSenses:
     senses: dict[str, Sequence]
     shares: dict[str, np.ndarray]
     uses: dict[str, np.ndarray]
-    scores: dict[str, float]
+    change: Change | None
 
 
-def _scores(
+def _moves(before: np.ndarray, after: np.ndarray, sense: int | None) -> list[Move]:
+    gaps = after - before
+    sense = int(np.abs(gaps).argmax()) if sense is None else sense
+    other = int((gaps * gaps[sense]).argmin())
+    told = [sense, other] if -gaps[other] * gaps[sense] > gaps[sense] ** 2 / 2 else [sense]
+    return [Move(x + 1, before[x], after[x]) for x in told]
+
+
+def _change(
     tally: Tally, present: np.ndarray, clusters: np.ndarray, corpora: np.ndarray, keys: np.ndarray
-) -> dict[str, float]:
+) -> Change:
     """The last three arguments are of the uses that were clustered."""
     found = difference(tally)
     before, after = tally.shares(found.before), tally.shares(found.after)
     rows = (found.before | found.after)[corpora]
     # With too few documents to deal out, the measure is of these texts alone.
-    units = keys if found.p == found.p else np.lexsort(clusters).argsort()
-    scores = {
-        "sense_change": sense_change(clusters[:, rows], units[rows], found.after[corpora[rows]]),
-        "sense_change_low": found.low,
-        "sense_p": found.p,
-        "sense_breadth": (entr(after).sum() - entr(before).sum()) / np.log(2),
-    }
-    if len(before) == 1:
-        return scores
-    sense = int(np.abs(after - before).argmax()) if found.sense is None else found.sense
-    return scores | {
-        "finding_sense": sense + 1,
-        "share_before": before[sense],
-        "share_after": after[sense],
-        "changed_after": present[found.span[0]],
-        "changed_by": present[found.span[1]],
-        "passing": not found.after[-1],
-    }
+    documents = np.arange(len(keys)) if np.isnan(found.p) else keys
+    return Change(
+        sense_change(clusters[:, rows], documents[rows], found.after[corpora[rows]]),
+        found.low,
+        found.p,
+        float((entr(after).sum() - entr(before).sum()) / np.log(2)),
+        _moves(before, after, found.sense) if len(before) > 1 else [],
+        present[list(found.span)].tolist(),
+        not found.after[-1],
+    )
 
 
 def _shares(tally: Tally, present: np.ndarray) -> dict[str, np.ndarray]:
@@ -102,16 +127,14 @@ def word_senses(
         clusters = ["+".join(clusters[n - 1] for n in group) for group in groups]
         inventory, senses = merged, merged.assign(uses.vectors)
 
-    parts = (uses.blocks & _RUN) * stretches[present][corpora] // np.uint64(BLOCKS)
-    documents, of_corpus = (hashes + parts) << _CORPUS_BITS, corpora.astype(np.uint64)
-    keys = of_corpus << (64 - _CORPUS_BITS) | documents >> _CORPUS_BITS
+    documents = hashes + (uses.blocks & _RUN) * stretches[present][corpora] // np.uint64(BLOCKS)
+    keys = corpora.astype(np.uint64) << _DOCUMENT_BITS | documents % (1 << _DOCUMENT_BITS)
     _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
     counts = np.bincount(numbers * len(names) + senses - 1, minlength=len(firsts) * len(names))
-    tally = Tally(counts.reshape(len(firsts), -1), corpora[firsts])
-    scores: dict[str, float] = {"senses": len(inventory)}
+    tally, change = Tally(counts.reshape(len(firsts), -1), corpora[firsts]), None
     if len(present) > 1:
-        clustered = clustering.clusters, corpora[sample], (documents | of_corpus)[sample]
-        scores |= _scores(tally, present, *clustered)
+        sample = sample[clustering.order]
+        change = _change(tally, present, clustering.clusters, corpora[sample], numbers[sample])
     seen = tally.uses > 0
     return WordSenses(
         inventory,
@@ -130,5 +153,5 @@ def word_senses(
             "address": uses.addresses,
             "closeness": inventory.closeness(uses.vectors),
         },
-        scores,
+        change,
     )

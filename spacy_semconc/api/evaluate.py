@@ -7,7 +7,6 @@ from typing import Any, Unpack
 import pandas as pd
 
 from ..analyses import compare as change
-from ..analyses.senses import find_senses
 from ..errors import SemconcError, SemconcWarning, some
 from ..evaluation.datasets import read_dataset
 from ..evaluation.documents import sample, to_records
@@ -51,11 +50,12 @@ def evaluate(
             builder.require_words(side, f"The group {group} of {dataset}")
         store = builder.encode()
         before, after = (store.corpora[side] for side in SIDES)
-        result = change.compare_corpora(before, after, settings, whole_vocabulary=False)
+        result = change.compare_corpora(
+            before, after, settings, whole_vocabulary=False, spec=store.spec
+        )
         scores = result.scores.set_index("word")
-        senses = find_senses(store.corpora, scores.index, store.spec.vectors)
-        scores = scores.assign(**senses.scores[["senses", "sense_change"]])
-        ari = rand_indices(store.corpora, senses.inventories, usages)
+        assert result.senses is not None
+        ari = rand_indices(store.corpora, result.senses.inventories, usages)
         values = measures(scores.assign(mean_cosine=result.mean_cosines))
         unscored = [word for word in data.gold.index if word not in scores.index]
         if unscored:

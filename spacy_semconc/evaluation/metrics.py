@@ -67,7 +67,9 @@ def estimate(metric: Metric, values: pd.Series, gold: pd.Series, seed: int) -> d
     return result
 
 
-def agreement(values: pd.DataFrame, gold: pd.DataFrame, ari: pd.Series, seed: int) -> dict[str, Any]:
+def agreement(
+    values: pd.DataFrame, gold: pd.DataFrame, ari: pd.Series, seed: int
+) -> dict[str, Any]:
     """The contents of metrics.json. `ari` is of the words that have gold senses."""
     metrics = {
         "spearman": (spearman, "graded"),

@@ -39,5 +39,7 @@ def rand_indices(
         uses = (sentences[int(number)][place] for number, _, place in places)
         rows += [(x.word, x.sense, n) for x, n in zip(uses, np.concatenate(found), strict=True)]
     table = pd.DataFrame([row for row in rows if row[1]], columns=["word", "gold", "found"])
-    indices = {w: adjusted_rand(x["gold"], x["found"]) for w, x in table.groupby("word") if len(x) > 1}
+    indices = {
+        w: adjusted_rand(x["gold"], x["found"]) for w, x in table.groupby("word") if len(x) > 1
+    }
     return pd.Series(indices, dtype=float, name="ari")

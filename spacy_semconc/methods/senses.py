@@ -15,10 +15,10 @@ MOST_USES = 1024
 HEIGHT = 0.225
 HEIGHTS = np.linspace(0.05, 0.35, 9)
 # A plain model has no such scale. A word's distances are scaled to have this lower quartile.
-PLAIN_QUARTILE = 0.15
+PLAIN_QUARTILE = 0.175
 # A cluster is a sense if it has this share of the uses and the fewest uses, or enough uses.
 LEAST_SHARE, FEWEST_USES, ENOUGH_USES = 0.0125, 2, 8
-_SHUFFLES = 16
+_SHUFFLES = 32
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,13 @@ class Inventory:
 
 @dataclass(frozen=True)
 class Clustering:
-    """`clusters[h, i]` names the cluster of use i at `HEIGHTS[h]`."""
+    """`clusters[h, i]` names the cluster of use `order[i]` at `HEIGHTS[h]`.
+
+    That order depends on the vectors alone.
+    """
 
     inventory: Inventory
+    order: np.ndarray
     clusters: np.ndarray
 
 
@@ -98,7 +102,7 @@ def cut(tree: np.ndarray, heights: np.ndarray) -> np.ndarray:
 def inventory_of(vectors: np.ndarray, clusters: np.ndarray) -> Inventory:
     """The centres of the clusters that are large enough to be senses."""
     sizes = np.bincount(clusters)
-    least: float = min(max(LEAST_SHARE * len(clusters), FEWEST_USES), ENOUGH_USES)
+    least = np.clip(LEAST_SHARE * len(clusters), FEWEST_USES, ENOUGH_USES)
     large = np.flatnonzero(sizes >= least)
     members = clusters == large[:, None] if len(large) > 1 else np.ones((1, len(clusters)))
     centres = unit_vectors(members.astype(vectors.dtype) @ vectors)
@@ -112,16 +116,16 @@ def induce(vectors: np.ndarray, plain: bool = False) -> Clustering:
     clusters = np.zeros((len(heights), len(vectors)), int)
     if len(vectors) > 1:
         clusters = cut(tree_of(vectors, plain), heights)
-    return Clustering(inventory_of(vectors, clusters[0]), clusters[1:, order.argsort()])
+    return Clustering(inventory_of(vectors, clusters[0]), order, clusters[1:])
 
 
 def _entropies(shares: np.ndarray) -> np.ndarray:
     return -(shares * np.log2(shares + 1e-30)).sum(1)
 
 
-@lru_cache(512)
+@lru_cache(MOST_USES)
 def _shuffles(count: int) -> np.ndarray:
-    return np.random.default_rng(0).random((_SHUFFLES, count)).argsort(1).astype(np.int32)
+    return np.random.default_rng(0).random((_SHUFFLES, count)).argsort(1).astype(np.int16)
 
 
 def sense_change(clusters: np.ndarray, documents: np.ndarray, after: np.ndarray) -> float:
@@ -138,6 +142,8 @@ def sense_change(clusters: np.ndarray, documents: np.ndarray, after: np.ndarray)
     members[np.arange(uses), columns[names]] = 1
     distinct, firsts, numbers = np.unique(documents, return_index=True, return_inverse=True)
     later = after[firsts].sum()
+    # Documents are dealt in the order of their first uses, so that their names do not matter.
+    numbers = firsts.argsort().argsort()[numbers]
     dealt = _shuffles(len(distinct))[:, numbers] < min(later, len(distinct) - later)
     sides = np.vstack([after, dealt]).astype(np.float32)
     sizes, counts = sides.sum(1, keepdims=True), sides @ members

@@ -9,9 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from support import NOUNS, plain_uses, read_tsv
+from sklearn.metrics import adjusted_rand_score
+from support import NOUNS, WIDTH, plain_uses, read_tsv
 
 from spacy_semconc.evaluation.metrics import two_means
+from spacy_semconc.evaluation.senses import adjusted_rand
+from spacy_semconc.methods.senses import Inventory
 
 GRADED = {f"{word}_nn": i / 10 for i, word in enumerate(NOUNS)}
 
@@ -109,8 +112,10 @@ def test_every_layout_gives_the_plain_result(semconc, corpora, old, new, apd, la
     ratio = 1 - table[["kappa_source", "kappa_target"]].apply(lambda k: k.min() / k.max(), axis=1)
     np.testing.assert_allclose(table["kappa_ratio"], ratio, atol=0.01)
     assert all(measure in printed.out for measure in found["measures"])
+    expected = stats.spearmanr(table["sense_change"], list(GRADED.values()))[0]
+    assert found["measures"]["sense_change"]["spearman"]["value"] == pytest.approx(expected)
     if layout in (official, listed):
-        assert found["breadth_pearson"] is None
+        assert found["breadth_pearson"] is None and found["ari"] is None
     else:
         gains = [
             stats.entropy(np.bincount(senses(word, 1, len(uses_of(word, new)))[1:]), base=2)
@@ -118,6 +123,32 @@ def test_every_layout_gives_the_plain_result(semconc, corpora, old, new, apd, la
         ]
         expected = stats.pearsonr(-table["change_score"], gains)[0]
         assert found["breadth_pearson"] == pytest.approx(expected, abs=1e-4)
+
+
+def test_ari_sets_each_use_against_its_own_gold_sense(
+    semconc, corpora, old, new, options, monkeypatch
+):
+    # Any rule will do for the senses found, if the oracle can apply it to the same uses.
+    centres = np.random.default_rng(0).normal(size=(3, WIDTH)).astype(np.float32)
+    inventory = Inventory(centres, np.arange(1, 4))
+    monkeypatch.setattr("spacy_semconc.methods.senses.inventory_of", lambda *_: inventory)
+    word_usage_graphs((old, new))
+    assert "adjusted Rand index" in semconc("evaluate", "set", "--paper").out
+    sides, expected = [plain_uses(options["model"], texts) for texts in (old, new)], {}
+    for word in GRADED:
+        uses = [side[word[:-3]] for side in sides]
+        gold = [x for i, side in enumerate(uses) for x in senses(word, i, len(side))[1:]]
+        found = [(centres @ vector).argmax() for side in uses for _, vector, _ in side[1:]]
+        expected[word] = adjusted_rand_score(gold, found)
+    table = read_tsv("output/scores.tsv").set_index("word")
+    assert table["ari"].to_dict() == pytest.approx(expected, abs=1e-6) and table["ari"].std() > 0
+    assert metrics()["ari"] == pytest.approx(np.mean(list(expected.values())))
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from("abc")), min_size=2, max_size=12))
+def test_the_rand_index_is_that_of_scikit_learn(pairs):
+    first, second = zip(*pairs, strict=True)
+    assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second))
 
 
 def test_no_gold_is_null_and_missing_words_are_named(semconc, corpora, old, new):

@@ -37,11 +37,11 @@ def tally_of(shares, rng, documents=20, uses=5, correlation=0.3):
 
 def test_cuts_are_those_of_scipy():
     vectors = uses_of(np.arange(90) % 4, noise=0.5)
-    found = senses.induce(vectors).clusters
-    tree = linkage(vectors.astype(float), "average", "cosine")
+    found = senses.induce(vectors)
+    tree = linkage(vectors[found.order].astype(float), "average", "cosine")
     expected = [fcluster(tree, height, "distance") for height in senses.HEIGHTS]
     assert len({x.max() for x in expected}) > 2
-    assert [*map(adjusted_rand_score, found, expected)] == [1] * len(expected)
+    assert [*map(adjusted_rand_score, found.clusters, expected)] == [1] * len(expected)
 
 
 @pytest.mark.parametrize("plain", [False, True])
@@ -59,7 +59,7 @@ def test_the_order_of_uses_does_not_matter():
     first, second = senses.induce(vectors), senses.induce(vectors[order])
     assert len(first.inventory) > 3
     assert (first.inventory.centres == second.inventory.centres).all()
-    assert (first.clusters[:, order] == second.clusters).all()
+    assert (first.clusters == second.clusters).all()
 
 
 @pytest.mark.parametrize("plain", [False, True])
@@ -77,15 +77,20 @@ def test_periods_are_sampled_evenly_within_the_bound():
 
 def change_of(before, after, seed=0):
     labels = np.append(before, after)
-    clusters, uses = senses.induce(uses_of(labels, 0.2, seed)).clusters, np.arange(len(labels))
+    clustering = senses.induce(uses_of(labels, 0.2, seed))
+    clusters, uses = clustering.clusters, clustering.order
     found = senses.sense_change(clusters, uses, uses >= len(before))
-    assert found == pytest.approx(senses.sense_change(clusters, uses, uses < len(before)), abs=1e-6)
+    assert found == pytest.approx(
+        senses.sense_change(clusters, -uses, uses < len(before)), abs=1e-6
+    )
     return found
 
 
 def test_sense_change_is_the_divergence_that_chance_does_not_explain():
     expected = jensenshannon([0.9, 0.1], [0.2, 0.8], 2) ** 2
-    assert change_of([0] * 180 + [1] * 20, [0] * 50 + [1] * 200) == pytest.approx(expected, abs=0.01)
+    assert change_of([0] * 180 + [1] * 20, [0] * 50 + [1] * 200) == pytest.approx(
+        expected, abs=0.01
+    )
     assert change_of([0] * 11, [1] * 12) == pytest.approx(1, abs=0.01)
     rng = np.random.default_rng(0)
     rare = [change_of(*rng.integers(5, size=(2, 11)), seed) for seed in range(40)]

@@ -1,6 +1,7 @@
 """From stores to senses.tsv, and back with a user's edits."""
 
 import random
+import re
 import zlib
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from support import OTHERS, ROOT, VERBS, read_tsv, write_jsonl
 import spacy_semconc
 from spacy_semconc import SemconcError
 from spacy_semconc.analyses.sense_edits import read_edits
-from spacy_semconc.analyses.senses import SCORE_COLUMNS, TABLE_COLUMNS, find_senses
+from spacy_semconc.analyses.senses import TABLE_COLUMNS, find_senses
 from spacy_semconc.analyses.word_senses import stretches_of
 from spacy_semconc.encoder.encoder import Encoder
 from spacy_semconc.store.store import Store
@@ -83,7 +84,8 @@ def test_scores_say_which_sense_came(found):
     plane, road = (found.scores.loc[word] for word in ("plane", "road"))
     assert plane["senses"] == 3 and plane["sense_q"] == plane["sense_p"] < 1e-5
     assert 0.2 < plane["sense_change_low"] < 0.7 and plane["sense_change"] > 0.4
-    assert plane["finding"].endswith(("was gained, from 0% to 70%", "fell from 80% to 10%"))
+    gained = r"sense 2 \(.*jet.*\) was gained, from 0% to 70%"
+    assert re.fullmatch(rf"{gained}; sense 1 \(.*flat.*\) fell from 80% to 10%", plane["finding"])
     assert road[["senses", "sense_p", "sense_q", "finding"]].tolist() == [1, 1, 1, ""]
     assert road["sense_change"] < 0.01
 
@@ -103,7 +105,7 @@ def test_a_timeline_dates_the_change(store):
     plane = found_in(store, PLANES).scores.loc["plane"]
     assert plane[["changed_after", "changed_by"]].tolist() == ["1900", "1950"]
     passing = found_in(store, ["1850", "1950", "1900"]).scores.at["plane", "finding"]
-    assert passing.endswith(("70% in 1950 and 0% elsewhere", "10% in 1950 and 80% elsewhere"))
+    assert "has 70% in 1950 and 0% elsewhere" in passing
 
 
 def test_words_of_one_corpus_or_of_none(store):
@@ -169,7 +171,9 @@ def test_edits_read_alike_as_spreadsheets_save_them(found, tmp_path):
     clean, table = read_edits(path).drop(columns="place"), read_tsv(path)
     assert clean["label"].tolist() == ["", "", 'a "jet"; é']
     table = table.rename(columns=str.title).iloc[:, ::-1]
-    table.to_csv(tmp_path / "a.csv", sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n")
+    table.to_csv(
+        tmp_path / "a.csv", sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n"
+    )
     table.to_excel(tmp_path / "a.xlsx", startrow=2)
     for name in ("a.csv", "a.xlsx"):
         pd.testing.assert_frame_equal(read_edits(tmp_path / name).drop(columns="place"), clean)
@@ -204,5 +208,5 @@ def test_edits_of_other_corpora_and_other_tables_are_refused(store, found, tmp_p
 
 def test_every_column_is_documented():
     page = (ROOT / "docs" / "senses.md").read_text("utf-8")
-    shown = [*TABLE_COLUMNS, *SCORE_COLUMNS[:2], "sense_p", "sense_q", "finding"]
+    shown = [*TABLE_COLUMNS, "senses", "sense_change", "sense_p", "sense_q", "finding"]
     assert [name for name in shown if f"`{name}`" not in page] == []
