@@ -16,6 +16,9 @@ Tables = dict[str, pa.Table]
 # Calls a function on each tuple of arguments, here or elsewhere, and yields the results in order.
 Mapper = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
 in_process: Mapper = starmap
+# Set in the processes of a local pool. They save their results themselves, which a caller at work
+# would be slow to take from a pipe.
+on_callers_disk = False
 
 
 def fingerprint(*facts: object) -> str:
@@ -49,6 +52,13 @@ def load_tables(path: Path, *names: str) -> Tables:
         return {x: pa.ipc.open_stream(pa.py_buffer(arrays[x])).read_all() for x in names or arrays}
 
 
+def _run(task: Callable[..., Tables], path: Path, *values: Any) -> Tables | None:
+    if not on_callers_disk:
+        return task(*values)
+    save_tables(task(*values), path)
+    return None
+
+
 def fill(
     mapper: Mapper, task: Callable[..., Tables], jobs: Iterable[tuple[Path, tuple[Any, ...]]]
 ) -> None:
@@ -57,9 +67,11 @@ def fill(
 
     def arguments() -> Iterator[tuple[Any, ...]]:
         for path, values in jobs:
-            if not path.exists():
+            if not path.exists() and path not in waiting:
                 waiting.append(path)
-                yield values
+                yield task, path.absolute(), *values
 
-    for tables in mapper(task, arguments()):
-        save_tables(tables, waiting.popleft())
+    for tables in mapper(_run, arguments()):
+        path = waiting.popleft()
+        if tables is not None:
+            save_tables(tables, path)

@@ -15,6 +15,7 @@ Arguments = Iterable[tuple[Any, ...]]
 
 # Past this, the threads mostly wait for the interpreter.
 _MOST_THREADS = 4
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _LIMITS = ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK", "NCPUS", "NSLOTS", "LSB_DJOB_NUMPROC")
 
 

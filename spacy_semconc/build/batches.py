@@ -1,88 +1,64 @@
 """The first step of the text pass, which any process can take: documents to tables."""
 
-import gc
 import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..checkpoints import Tables
-from ..corpus.documents import Document
+from ..corpus.documents import Document, DocumentTable
 from ..corpus.fields import value_of
-from ..corpus.normal import normal_form
 from ..corpus.readers import Reader
 from ..corpus.records import Record
 from ..corpus.word_classes import narrowed
 from ..corpus.wordlists import Targets
+from ..lists import relisted, strings, widths_of
 from ..store.blocks import digest
+from ..store.likeness import contents_of, letters_of, signatures
 from ..store.templates import numbered
-from ..store.text import to_table
 
 # Names what a batch holds, so that saved ones of another layout are not taken up.
-LAYOUT = 4
-_NOT_ALPHANUMERIC = re.compile(r"[\s!-/:-@\[-`{-~\u2010-\u205e\u3001\u3002]+")
+LAYOUT = 5
 
 
-def _content(words: list[str]) -> str:
-    """What is left of a sentence without case, spacing and punctuation."""
-    text = "".join(words)
-    if not text.isascii():
-        text = "".join(map(normal_form, words))
-    return _NOT_ALPHANUMERIC.sub("", text).casefold()
-
-
-def to_batch(documents: Iterable[Document], unit: str | None) -> Tables:
+def _batch(documents: DocumentTable, unit: str | None) -> Tables:
     """A row of `documents` stands for the next `sentences` rows of `sentences`."""
-    heads: list[dict[str, Any]] = []
-    sentences = []
-    for document in documents:
-        sentences += document.sentences
-        fields = {"id": document.id} | document.meta
-        heads.append(
-            {
-                "id": document.id,
-                "meta": json.dumps(document.meta, ensure_ascii=False),
-                "unit": value_of(fields, unit).casefold() if unit else "",
-                "sentences": len(document.sentences),
-                "whitespace": document.whitespace,
-                "redacted": document.redacted,
-            }
-        )
-    contents = [_content(sentence.words) for sentence in sentences]
-    content, marks = pa.array(contents, pa.string()), pa.array(map(digest, contents), pa.uint64())
+    contents = contents_of(documents.sentences["words"])
+    marks = pa.array(map(digest, strings(contents)), pa.uint64())
+    wholes = strings(pc.binary_join(relisted(contents, np.array(documents.sizes)), ""))
+    signed = signatures([letters_of(content) for content in wholes])
+    heads = [
+        {
+            "id": head.id,
+            "meta": json.dumps(head.meta, ensure_ascii=False),
+            "unit": value_of({"id": head.id} | head.meta, unit).casefold() if unit else "",
+            "sentences": documents.sizes[i],
+            "whitespace": head.whitespace,
+            "redacted": head.redacted,
+            "content": wholes[i],
+            "signature": signed[i].tobytes(),
+        }
+        for i, head in enumerate(documents.heads)
+    ]
+    sentences = documents.sentences.append_column("letters", [widths_of(contents)])
     return {
         "documents": pa.Table.from_pylist(heads),
-        "sentences": to_table(sentences)
-        .append_column("content", content)
-        .append_column("mark", marks),
-        "numbered": numbered(content, marks, [head["sentences"] for head in heads]),
+        "sentences": sentences.append_column("mark", marks),
+        "numbered": numbered(contents, marks, documents.sizes),
     }
 
 
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """A batch is many small lists and no cycles. Searching it for some is wasted time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
+def to_batch(documents: Iterable[Document], unit: str | None) -> Tables:
+    return _batch(DocumentTable.of(list(documents)), unit)
 
 
-@_without_collector()
 def prepare(
     records: Sequence[Record], reader: Reader, targets: Targets | None, annotate: bool
 ) -> Tables:
-    documents = list(reader.documents(records, annotate))
-    if targets:
-        for sentence in (s for document in documents for s in document.sentences):
-            targets.select(sentence)
-    batch = to_batch(documents, reader.settings.unit)
-    if reader.settings.pos:
-        batch["sentences"] = narrowed(batch["sentences"], reader.settings.pos)
-    return batch
+    documents, settings = reader.table(records, annotate), reader.settings
+    sentences = targets.selected(documents.sentences) if targets else documents.sentences
+    sentences = narrowed(sentences, settings.pos) if settings.pos else sentences
+    return _batch(replace(documents, sentences=sentences), settings.unit)

@@ -24,7 +24,9 @@ from .batches import LAYOUT, prepare
 from .repeats import Intake, Spool
 
 MAX_CORPORA = 1000
-_BATCH_WORDS = 50_000
+_BATCH_WORDS = 200_000
+# Batches are this many times smaller where they are parsed, come as tokens, or wait in numbers.
+_SMALLER, _MANY_CORPORA = 4, 50
 _CHARACTERS_A_WORD = 6
 
 # Names the corpus that a document belongs to, or None to leave it out.
@@ -89,7 +91,7 @@ class Spooler:
         """Each holds whole documents of one corpus, or one part of a long document."""
         pending: dict[str, list[Record]] = defaultdict(list)
         sizes: dict[str, int] = defaultdict(int)
-        inside = False
+        inside, parsed = False, self.annotate and self.reader.pipeline
         for name, record in self._chosen(records, group):
             long, inside = inside or record.more, record.more
             if pending.get(name) and (long or sizes[name] >= _BATCH_WORDS):
@@ -99,7 +101,8 @@ class Spooler:
                 yield name, [record]
             else:
                 pending[name].append(record)
-                sizes[name] += words_in(record) + 10
+                light = isinstance(record.content, str) and len(sizes) < _MANY_CORPORA
+                sizes[name] += (words_in(record) + 10) * (1 if light and not parsed else _SMALLER)
         yield from pending.items()
 
     def __call__(

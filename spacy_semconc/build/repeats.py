@@ -1,31 +1,27 @@
 """The second step of the text pass: drop what repeats, deal sentences into blocks, spool them."""
 
 import json
-import os
-import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..checkpoints import Tables, fingerprint
-from ..lists import strings, widths_of
+from ..lists import firsts_of, ranges, strings
 from ..settings import Settings
 from ..store.blocks import BLOCKS, as_number, digest, hasher, unit_of
 from ..store.copies import CopiesWriter
 from ..store.corpus import HASHES, TEMPLATES, VOCABULARY, Corpus, hashes_of
 from ..store.files import read_table
-from ..store.likeness import FEWEST_LETTERS, letters_of
+from ..store.likeness import FEWEST_LETTERS, SLOTS, letters_of, signatures
 from ..store.templates import MANY_DOCUMENTS, among
 from ..store.text import REPEAT_COLUMNS, Text, TextWriter, lengths
 
@@ -36,16 +32,6 @@ _COUNTS = [
 ]
 _SUMMARY = "spool.json"
 _EMPTY = digest("")
-# SQLite's integers have a sign.
-_SIGN = 1 << 63
-_LEDGER = """
-PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536;
-CREATE TABLE documents (hash INTEGER PRIMARY KEY, id TEXT);
-CREATE TABLE sentences (hash INTEGER PRIMARY KEY);
-CREATE TABLE templates (hash INTEGER PRIMARY KEY);
-CREATE TABLE units (hash INTEGER PRIMARY KEY);
-CREATE TABLE repeats (kind TEXT, repeats INTEGER, document TEXT, text TEXT, hash INTEGER UNIQUE);
-"""
 
 
 class Spool:
@@ -67,15 +53,37 @@ class Spool:
         return table.to_pandas().set_index("word")["freq"]
 
 
-@dataclass(slots=True)
-class _Whole:
-    """A document, which may have come in parts, and what has become of it so far."""
+class _Hashes:
+    """A set that takes 8 bytes for each, in sorted runs that merge as they grow."""
 
-    name: int
+    def __init__(self) -> None:
+        self._runs = [np.zeros(0, np.uint64)]
+
+    def holds(self, hashes: np.ndarray) -> np.ndarray:
+        return np.any([among(hashes, run) for run in self._runs], 0)
+
+    def add(self, hashes: np.ndarray) -> None:
+        """Those that it does not hold yet."""
+        run = np.unique(hashes[~self.holds(hashes)])
+        while self._runs and len(self._runs[-1]) <= 2 * len(run):
+            run = np.sort(np.append(self._runs.pop(), run), kind="stable")
+        self._runs.append(run)
+
+    def sorted(self) -> np.ndarray:
+        return np.sort(np.concatenate(self._runs), kind="stable")
+
+
+@dataclass(slots=True)
+class _Document:
+    """It may come in parts. This is what has become of it so far."""
+
+    id: str
+    hash: int
     unit: int
-    # Those of all its sentences, and how many each has.
+    # Those of all its sentences, how many each has, and which of the sentences count.
     letters: bytes
     sizes: np.ndarray
+    kept: np.ndarray
     # Its number among the documents that may be near copies, and the earlier ones that are like it.
     sketch: int | None = None
     suspects: Sequence[int] = ()
@@ -87,16 +95,11 @@ class _Whole:
     number: int | None = None
 
 
-def _contents(batch: Tables) -> tuple[list[str], np.ndarray]:
-    column = batch["sentences"]["content"]
-    return strings(column), widths_of(column)
-
-
 class Intake:
     """Takes the documents that are new to a corpus; `earlier` is what it holds already.
 
     `templates` is a `Census` of all that is to come. A template that many documents have counts
-    once. Text and the hashes of sentences are on disk: memory holds a signature of each document.
+    once. The text is on disk: memory holds hashes, and a signature of each document.
     """
 
     def __init__(
@@ -108,201 +111,203 @@ class Intake:
     ) -> None:
         self.folder, self.settings = folder, settings
         self.counts = Counter(dict.fromkeys(_COUNTS, 0))
-        self.units = self.already_added = 0
+        self.already_added = 0
         self._text = TextWriter(folder / "text" / "0")
         self._order = hasher()
         self._earlier = {x: hashes_of(earlier, x) for x in (*HASHES, TEMPLATES)}
         self._templates = np.zeros(0, np.uint64) if templates is None else templates
         texts = [text.folder for text in earlier.texts] if earlier else []
         self._copies = None if settings.keep_repeats else CopiesWriter(self._text.folder, texts)
-        # The folder is this run's alone, and network file systems may have no locks. Slashes are
-        # escaped too, or SQLite would take the server of a UNC path for the URI's host.
-        place = f"file:{quote(os.fsencode(folder.absolute() / 'ledger'), safe='')}?nolock=1"
-        self._ledger = sqlite3.connect(place, uri=True)
-        with self._writing():
-            self._ledger.executescript(_LEDGER)
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.OperationalError as error:
-            raise OSError(f"Cannot write in {self.folder}: {error}") from error
+        self._hashes, self._met_templates = {name: _Hashes() for name in HASHES}, set[int]()
+        # The hash and id of every document, and the rows of repeats.tsv by what they repeat.
+        self._ids: list[pa.Table] = []
+        self._repeats: dict[object, list] = {}
 
     def _known(self, kind: str, hashes: np.ndarray) -> np.ndarray:
         return among(hashes, self._earlier[kind]) > 0
 
-    def _whole(self, head: dict[str, Any], parts: Iterable[tuple[list[str], np.ndarray]]) -> _Whole:
-        """From the contents of each part's sentences, and their lengths."""
+    def _document(self, parts: Iterable[tuple[dict[str, Any], np.ndarray]]) -> _Document:
+        """From each part's row of its batch, and the letters that each of its sentences has."""
         plain, salted, letters, sizes = hasher(), hasher(self.settings.seed), [], []
-        for contents, widths in parts:
-            content = "".join(contents)
-            plain.update(text := content.encode())
+        for head, widths in parts:
+            plain.update(text := head["content"].encode())
             salted.update(text)
-            letters.append(letters_of(content))
+            letters.append(letters_of(head["content"]))
             sizes.append(widths)
         unit = digest(head["unit"], self.settings.seed) if head["unit"] else as_number(salted)
-        return _Whole(as_number(plain), unit_of(unit), b"".join(letters), np.concatenate(sizes))
+        whole = b"".join(letters), np.concatenate(sizes), np.zeros(sum(map(len, sizes)), bool)
+        return _Document(head["id"], as_number(plain), unit_of(unit), *whole)
 
     def add(self, batch: Tables) -> None:
         """Spool whole documents."""
-        heads, (contents, widths) = batch["documents"].to_pylist(), _contents(batch)
-        spans = pairwise(accumulate((head["sentences"] for head in heads), initial=0))
-        wholes = [
-            self._whole(head, [(contents[a:b], widths[a:b])])
-            for head, (a, b) in zip(heads, spans, strict=True)
-        ]
-        self._sketch(heads, wholes)
-        self._add(batch, heads, wholes)
+        documents = [self._document([part]) for part in _parts(batch)]
+        self._take([batch], documents, batch["documents"]["signature"].to_pylist())
 
     def add_long(self, read: Callable[[], Iterable[Tables]]) -> None:
         """Spool one document whose parts are a batch each."""
-        heads = next(iter(read()))["documents"].to_pylist()
-        wholes = [self._whole(heads[0], map(_contents, read()))]
-        self._sketch(heads, wholes)
-        for batch in read():
-            self._add(batch, batch["documents"].to_pylist(), wholes)
+        document = self._document(part for batch in read() for part in _parts(batch))
+        self._take(read(), [document], signatures([document.letters]))
 
-    def _sketch(self, heads: list[dict[str, Any]], wholes: list[_Whole]) -> None:
-        chosen = [i for i, whole in enumerate(wholes) if len(whole.letters) >= FEWEST_LETTERS]
-        if self._copies and chosen:
-            first, ids = len(self._copies.ids), [heads[i]["id"] for i in chosen]
-            suspects = self._copies.add(ids, [wholes[i].letters for i in chosen])
-            for number, i in enumerate(chosen, first):
-                wholes[i].sketch, wholes[i].suspects = number, suspects.get(number, ())
+    def _take(self, batches: Iterable[Tables], documents: list[_Document], signed: list) -> None:
+        long, copies = [x for x in documents if len(x.letters) >= FEWEST_LETTERS], self._copies
+        if copies and long:
+            first, rows = len(copies.ids), np.frombuffer(b"".join(signed), np.uint32)
+            suspects = copies.add(
+                [x.id for x in long], [x.letters for x in long], rows.reshape(-1, SLOTS)
+            )
+            for number, document in enumerate(long, first):
+                document.sketch, document.suspects = number, suspects.get(number, ())
+        for batch in batches:
+            self._add(batch, documents)
+        for x in long:
+            if copies and x.sketch is not None:
+                copies.finish(x.sketch, x.number, x.letters, x.sizes, x.kept)
 
     def _boilerplate(self, batch: Tables) -> dict[int, int]:
         """The templates of the rows that count once whatever their numbers."""
         rows, templates = (batch["numbered"][x].to_numpy() for x in ("row", "template"))
         documents = among(templates, self._templates) + among(templates, self._earlier[TEMPLATES])
         chosen = (documents >= MANY_DOCUMENTS) & (not self.settings.keep_repeats)
+        self._met_templates.update(templates[chosen & self._known(TEMPLATES, templates)].tolist())
         return dict(zip(rows[chosen].tolist(), templates[chosen].tolist(), strict=True))
 
-    def _add(self, batch: Tables, heads: list[dict[str, Any]], wholes: list[_Whole]) -> None:
-        table, counts = batch["sentences"], self.counts
-        sizes, marks = lengths(table), table["mark"].to_numpy()
-        known, boilerplate = self._known("sentences", marks).tolist(), self._boilerplate(batch)
-        kept: list[tuple[int, int, int]] = []
-        begun, end = [], 0
-        with self._writing():
-            for i, head in enumerate(heads):
-                whole, start, end = wholes[i], end, end + head["sentences"]
-                whole.fate = whole.fate or self._judge(whole, head["id"])
-                if whole.fate != "added before":
-                    counts["tokens_read"] += head["whitespace"] + int(sizes[start:end].sum())
-                    counts["whitespace_tokens"] += head["whitespace"]
-                    counts["redacted_sentences"] += head["redacted"]
-                for row in range(start, end) if whole.fate == "new" else ():
-                    run = 0 if self.settings.unit else whole.dealt * BLOCKS // len(whole.sizes)
-                    whole.dealt += 1
-                    mark, template = int(marks[row]), boilerplate.get(row)
-                    if self._counts(whole, head["id"], mark, known[row], template, table, row):
-                        if whole.number is None:
-                            self._begin(whole)
-                            begun.append(i)
-                        kept.append((row, whole.number or 0, whole.unit + run))
-        rows, numbers, blocks = np.array(kept, np.uint64).reshape(-1, 3).T
-        rows = rows.astype(np.int64)
-        table = table.take(rows).append_column("document", pa.array(numbers.astype(np.int64)))
-        table = table.append_column("block", pa.array(blocks))
-        counts["sentences"] += len(rows)
-        counts["tokens"] += int(sizes[rows].sum())
-        counts["tokens_encoded"] += int(sizes[rows][lengths(table, "keys") > 0].sum())
-        self._text.add(table, batch["documents"].take(pa.array(begun, pa.int64())))
+    def _choose(self, batch: Tables, documents: list[_Document]) -> np.ndarray:
+        """Which sentences count. Only those that may be repeats are looked at one by one."""
+        hashes = np.array([document.hash for document in documents], np.uint64)
+        added = self._known("documents", hashes) & (hashes != _EMPTY)
+        met_documents = set(hashes[self._hashes["documents"].holds(hashes)].tolist())
+        self._hashes["documents"].add(hashes[~added & (hashes != _EMPTY)])
+        self._ids.append(pa.table({"hash": hashes, "id": batch["documents"]["id"]}))
 
-    def _is_new(self, kind: str, mark: int, *more: Any) -> bool:
-        query = f"INSERT OR IGNORE INTO {kind} VALUES (?{', ?' * len(more)})"
-        return self._ledger.execute(query, (mark - _SIGN, *more)).rowcount > 0
+        marks, words = batch["sentences"]["mark"].to_numpy(), batch["sentences"]["words"]
+        old = self._known("sentences", marks) | self._hashes["sentences"].holds(marks)
+        met, boilerplate = set(marks[old].tolist()), self._boilerplate(batch)
+        doubtful, filled = old | (among(marks, np.sort(marks)) > 1), marks != _EMPTY
+        doubtful[list(boilerplate)] = True
+        kept, end = np.zeros(len(marks), bool), 0
+        sizes = batch["documents"]["sentences"].to_pylist()
+        for document, size, before in zip(documents, sizes, added, strict=True):
+            own = slice(end, end := end + size)
+            document.fate = document.fate or self._judge(document, before, met_documents)
+            if document.fate != "new":
+                continue
+            kept[own], shift = True, document.dealt - own.start
+            if document.copied is not None:
+                doubtful[own] |= document.copied[document.dealt : end + shift]
+            for row in (own.start + np.flatnonzero(doubtful[own] & filled[own])).tolist():
+                template, mark = boilerplate.get(row), int(marks[row])
+                kept[row] = self._counts(document, row + shift, mark, met, template, words[row])
+            document.kept[document.dealt : end + shift] = kept[own]
+            document.dealt += size
+        self._hashes["sentences"].add(marks[kept & filled & ~old])
+        return kept
 
-    def _judge(self, whole: _Whole, name: str) -> str:
-        if whole.name != _EMPTY and self._known("documents", np.array(whole.name, np.uint64)):
+    def _add(self, batch: Tables, documents: list[_Document]) -> None:
+        table, heads, counts = batch["sentences"], batch["documents"], self.counts
+        sizes = heads["sentences"].to_numpy()
+        places = ranges(np.array([document.dealt for document in documents]), sizes)
+        kept, owners = self._choose(batch, documents), np.repeat(np.arange(len(sizes)), sizes)
+        begun = [i for i in np.unique(owners[kept]).tolist() if documents[i].number is None]
+        for number, i in enumerate(begun, counts["documents"]):
+            documents[i].number = number
+        facts = [(x.number or 0, x.unit, len(x.sizes)) for x in documents]
+        numbers, units, totals = np.array(facts, np.uint64)[owners[kept]].T
+        runs = places[kept].astype(np.uint64) * BLOCKS // totals * (not self.settings.unit)
+        self._hashes["units"].add(np.array([documents[i].unit for i in begun], np.uint64))
+
+        read = np.array([document.fate != "added before" for document in documents])
+        tokens, whitespace = lengths(table), int(heads["whitespace"].to_numpy()[read].sum())
+        counts.update(
+            tokens_read=whitespace + int(tokens[read[owners]].sum()),
+            whitespace_tokens=whitespace,
+            redacted_sentences=int(heads["redacted"].to_numpy()[read].sum()),
+            documents=len(begun),
+            sentences=int(kept.sum()),
+            tokens=int(tokens[kept].sum()),
+            tokens_encoded=int(tokens[kept & (lengths(table, "keys") > 0)].sum()),
+        )
+        table = table.filter(kept).append_column("document", [numbers.astype(np.int64)])
+        table = table.append_column("block", [units + runs])
+        self._text.add(table, heads.select(["id", "meta"]).take(pa.array(begun, pa.int64())))
+
+    def _judge(self, document: _Document, added_before: bool, met: set[int]) -> str:
+        if added_before:
             self.already_added += 1
             return "added before"
         self.counts["documents_read"] += 1
-        self._order.update(f"{whole.name} {whole.unit} {len(whole.sizes)};".encode())
-        if whole.name == _EMPTY:
+        self._order.update(f"{document.hash} {document.unit} {len(document.sizes)};".encode())
+        if document.hash == _EMPTY:
             self.counts["empty_documents"] += 1
             return "empty"
-        if self._is_new("documents", whole.name, name):
-            return self._judge_likeness(whole, name)
-        if self._copies and whole.sketch is not None:
-            self._copies.drop(whole.sketch)
-        query = "SELECT id FROM documents WHERE hash = ?"
-        [first] = self._ledger.execute(query, (whole.name - _SIGN,)).fetchone()
-        self._list_repeat("document", name, f"the same as {first}", None)
-        return "new" if self.settings.keep_repeats else "repeated"
-
-    def _judge_likeness(self, whole: _Whole, name: str) -> str:
-        if self._copies is None or whole.sketch is None or not whole.suspects:
+        copies, sketch = self._copies, document.sketch
+        if document.hash in met:
+            if copies and sketch is not None:
+                copies.drop(sketch)
+            self._list_repeat("document", document, object(), lambda: document.hash)
+            return "new" if self.settings.keep_repeats else "repeated"
+        met.add(document.hash)
+        if copies is None or sketch is None or not document.suspects:
             return "new"
-        if found := self._copies.original(whole.sketch, whole.suspects, whole.sizes):
-            whole.original, (entirely, whole.copied) = found
+        if found := copies.original(sketch, document.suspects, document.sizes):
+            document.original, (entirely, document.copied) = found
             if entirely:
-                self._list_repeat("document", name, f"nearly the same as {whole.original}", None)
+                text = f"nearly the same as {document.original}"
+                self._list_repeat("document", document, object(), lambda: text)
                 return "repeated"
         return "new"
 
-    def _has(self, mark: int) -> bool:
-        query = "SELECT 1 FROM sentences WHERE hash = ?"
-        return self._ledger.execute(query, (mark - _SIGN,)).fetchone() is not None
-
     def _counts(
         self,
-        whole: _Whole,
-        name: str,
+        document: _Document,
+        place: int,
         mark: int,
-        known: bool,
+        met: set[int],
         template: int | None,
-        table: pa.Table,
-        row: int,
+        words: pa.ListScalar,
     ) -> bool:
-        """Whether the sentence that was just dealt counts. If it is a repeat, it is listed."""
-        if mark == _EMPTY:
-            return True
-        copied = whole.copied is not None and whole.copied[whole.dealt - 1]
-        if copied and not (known or self._has(mark)):
-            text = f"nearly the same as in {whole.original}"
-            self._list_repeat("sentence", name, text, digest(f"in {whole.name}") - _SIGN)
+        """Whether a sentence counts. If it is a repeat, it is listed."""
+        if document.copied is not None and document.copied[place] and mark not in met:
+            text = f"nearly the same as in {document.original}"
+            self._list_repeat("sentence", document, f"in {document.hash}", lambda: text)
             return False
-        again = template is not None and (
-            self._known(TEMPLATES, np.array(template, np.uint64))
-            or not self._is_new(TEMPLATES, template)
-        )
-        if not (again or known) and self._is_new("sentences", mark):
+        again = mark in met or template in self._met_templates
+        if template is not None:
+            self._met_templates.add(template)
+        if not again:
+            met.add(mark)
             return True
-        text = " ".join(table["words"][row].as_py())
-        self._list_repeat("sentence", name, text, (template or mark) - _SIGN)
+        self._list_repeat("sentence", document, template or mark, lambda: " ".join(words.as_py()))
         return self.settings.keep_repeats
 
-    def _list_repeat(self, kind: str, name: str, text: str, mark: int | None) -> None:
+    def _list_repeat(self, kind: str, document: _Document, key: object, text: Callable) -> None:
+        """The text of an exact copy is its hash, until `close` names its original."""
         self.counts[f"repeated_{kind}s"] += 1
-        self._ledger.execute(
-            "INSERT INTO repeats VALUES (?, 1, ?, ?, ?) "
-            "ON CONFLICT (hash) DO UPDATE SET repeats = repeats + 1",
-            (kind, name, text, mark),
-        )
-
-    def _begin(self, whole: _Whole) -> None:
-        whole.number = self.counts["documents"]
-        self.counts["documents"] += 1
-        self.units += self._is_new("units", whole.unit)
+        if key not in self._repeats:
+            self._repeats[key] = [kind, 0, document.id, text()]
+        self._repeats[key][1] += 1
 
     def close(self) -> Spool:
-        with self._writing():
-            for name in HASHES:
-                rows = self._ledger.execute(f"SELECT hash FROM {name} ORDER BY hash")
-                hashes = np.fromiter((value + _SIGN for (value,) in rows), np.uint64)
-                np.save(self.folder / f"{name}.npy", hashes)
-            query = f"SELECT {', '.join(REPEAT_COLUMNS)} FROM repeats ORDER BY repeats DESC, rowid"
-            self._text.close(pd.read_sql(query, self._ledger))
-        self._ledger.close()
-        np.save(self.folder / f"{TEMPLATES}.npy", self._templates)
+        hashes = {name: found.sorted() for name, found in self._hashes.items()}
+        for name, values in (hashes | {TEMPLATES: self._templates}).items():
+            np.save(self.folder / f"{name}.npy", values)
+        rows = sorted(self._repeats.values(), key=lambda row: -row[1])
+        if exact := [row for row in rows if isinstance(row[3], int)]:
+            ids, wanted = pa.concat_tables(self._ids), pa.array([x[3] for x in exact], pa.uint64())
+            firsts = ids["id"].take(pc.index_in(wanted, ids["hash"])).combine_chunks()
+            for row, first in zip(exact, strings(firsts), strict=True):
+                row[3] = f"the same as {first}"
+        self._text.close(pd.DataFrame(rows, columns=REPEAT_COLUMNS))
         if self._copies:
             self._copies.close()
-        (self.folder / "ledger").unlink()
         pq.write_table(self._text.vocabulary, self.folder / VOCABULARY)
         name = fingerprint(self._order.hexdigest(), dict(self.counts))
-        summary = {"counts": self.counts, "units": self.units, "fingerprint": name}
+        summary = {"counts": self.counts, "units": len(hashes["units"]), "fingerprint": name}
         summary["already_added"] = self.already_added
         (self.folder / _SUMMARY).write_text(json.dumps(summary))
         return Spool(self.folder)
+
+
+def _parts(batch: Tables) -> Iterable[tuple[dict[str, Any], np.ndarray]]:
+    heads, letters = batch["documents"], batch["sentences"]["letters"].to_numpy()
+    sizes = np.split(letters, firsts_of(heads["sentences"].to_numpy())[1:])
+    return zip(heads.select(["id", "unit", "content"]).to_pylist(), sizes, strict=True)

@@ -1,17 +1,28 @@
-"""Where a command's tasks run: on this machine's cores, or on a Dask cluster."""
+"""Where a command's tasks run: in threads, in processes beside this one, or on a Dask cluster."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cached_property
+from importlib import import_module
+from itertools import chain, islice, starmap
+from multiprocessing import current_process
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from ..cores import Arguments, Task, in_order
-from ..settings import Settings
-from .pools import Pools
+import pyarrow as pa
+
+from .. import checkpoints
+from ..cores import ONE_THREAD, Arguments, Task, allotted_cores, in_order
+from ..settings import DEFAULTS, Settings
 
 if TYPE_CHECKING:
     from .cluster import Cluster
 
+# Fewer are done before another process has loaded spaCy.
+_FEWEST_TASKS = 4
+# Each holds spaCy, at 0.6 GB, and one process cannot feed more.
+_MOST_PROCESSES = 8
 _SPACY = Lock()
 
 
@@ -21,10 +32,20 @@ def _alone(task: Task, *arguments: Any) -> Any:
         return task(*arguments)
 
 
-class Workers(Pools):
-    def __init__(self, settings: Settings) -> None:
+def _start_process() -> None:
+    checkpoints.on_callers_disk = True
+    import_module("spacy")
+
+
+class Workers(ExitStack):
+    def __init__(self, settings: Settings = DEFAULTS) -> None:
         super().__init__()
         self.settings = settings
+        # While the network runs one chunk, the next is tokenised and the last is summed.
+        self.chunks_at_once = 2
+        self._pool: Any = None
+        self.callback(self._stop_pool)
+        pa.set_cpu_count(min(pa.cpu_count(), allotted_cores()))
 
     @cached_property
     def cluster(self) -> "Cluster | None":
@@ -35,15 +56,52 @@ class Workers(Pools):
         return self.enter_context(open_cluster(self.settings))
 
     def encoding(self, task: Task, items: Arguments) -> Iterator[Any]:
+        """For tasks that use every core of a process by themselves."""
+        self._stop_pool()
         if self.cluster:
             return in_order(self.cluster.submit, task, items, self.cluster.window)
-        return super().encoding(task, items)
+        if allotted_cores() == 1:
+            return starmap(task, items)
+        pool = ThreadPoolExecutor(self.chunks_at_once)
+        self.callback(pool.shutdown, wait=False, cancel_futures=True)
+        return in_order(pool.submit, task, items, lambda: self.chunks_at_once + 1)
 
     def reading(self, task: Task, items: Arguments) -> Iterator[Any]:
+        """For tasks that tokenise or parse, and so use one core."""
+        first = list(islice(stream := iter(items), _FEWEST_TASKS))
+        items, many = chain(first, stream), len(first) == _FEWEST_TASKS
         # The machine that calls on a cluster may be one that must not do the work itself.
-        return (self._elsewhere if self.settings.scheduler else super().reading)(task, items)
-
-    def _elsewhere(self, task: Task, items: Arguments) -> Iterator[Any]:
-        if self.cluster:
+        if self.settings.scheduler or (many and self.cluster):
             return self.encoding(_alone, ((task, *item) for item in items))
-        return super()._elsewhere(task, items)
+        # A worker of the user's own multiprocessing pool may start no processes.
+        others = 0 if current_process().daemon else min(allotted_cores(), _MOST_PROCESSES) - 1
+        if others and (many or self._pool):
+            return self._with_others(task, items, others)
+        return starmap(task, items)
+
+    def _with_others(self, task: Task, items: Arguments, others: int) -> Iterator[Any]:
+        """This process takes a task itself whenever the others are busy or not yet started.
+
+        They are loky's, since the standard library's would run a user's script again.
+        """
+        import loky
+
+        self._pool = self._pool or loky.ProcessPoolExecutor(
+            others, initializer=_start_process, env=ONE_THREAD, timeout=30
+        )
+        started, sent = self._pool.submit(int), list[Future]()
+
+        def submit(task: Task, *item: Any) -> Future:
+            sent[:] = [future for future in sent if not future.done()]
+            if started.done() and len(sent) < 2 * others:
+                sent.append(self._pool.submit(task, *item))
+                return sent[-1]
+            (future := Future[Any]()).set_result(task(*item))
+            return future
+
+        return in_order(submit, task, items, lambda: 4 * (others + 1))
+
+    def _stop_pool(self) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None

@@ -1,17 +1,20 @@
 """Documents as the text pass takes them: sentences of tokens, and the uses to count in each."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import compress, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..errors import SemconcError
+from ..lists import firsts_of, mapped, ranges, relisted, strings, to_lists
 from .normal import is_cut_clitic, normal_form
-from .sentences import sentence_starts
-from .tokens import Tokens
+from .sentences import BLANK, first_tokens, kinds_of
+from .tokens import ANALYSIS, TokenArrays, Tokens
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -19,6 +22,17 @@ if TYPE_CHECKING:
 # A text without punctuation or line breaks is cut into sentences of this many tokens, since
 # all vectors of a sentence are in memory at once.
 _LONGEST = 20_000
+_ITEMS = {
+    "words": pa.string(),
+    "spaces": pa.bool_(),
+    "keys": pa.string(),
+    "starts": pa.int32(),
+    "ends": pa.int32(),
+    **dict.fromkeys(ANALYSIS, pa.string()),
+    "heads": pa.int32(),
+}
+# A table of sentences has a column of lists for each field of `Sentence`.
+SENTENCES = pa.schema([(name, pa.list_(kind)) for name, kind in _ITEMS.items()])
 
 
 @dataclass(slots=True)
@@ -58,6 +72,34 @@ class Document:
         return sum(map(len, self.sentences))
 
 
+def to_table(sentences: Sequence[Sentence]) -> pa.Table:
+    return pa.table({x: [getattr(s, x) for s in sentences] for x in _ITEMS}, SENTENCES)
+
+
+def to_sentences(table: pa.Table) -> list[Sentence]:
+    columns = [to_lists(table[name]) for name in _ITEMS if name in table.column_names]
+    return [Sentence(*row) for row in zip(*columns, strict=True)]
+
+
+@dataclass(frozen=True)
+class DocumentTable:
+    """Documents without their sentences, of which each has the next `sizes` in one table."""
+
+    heads: list[Document]
+    sizes: list[int]
+    sentences: pa.Table
+
+    @classmethod
+    def of(cls, documents: list[Document]) -> "DocumentTable":
+        table = to_table([sentence for document in documents for sentence in document.sentences])
+        return cls(documents, [len(document.sentences) for document in documents], table)
+
+    def __iter__(self) -> Iterator[Document]:
+        sentences = iter(to_sentences(self.sentences))
+        for head, size in zip(self.heads, self.sizes, strict=True):
+            yield replace(head, sentences=list(islice(sentences, size)))
+
+
 @dataclass(frozen=True)
 class Layout:
     """The tokens of a Doc that are not whitespace, and the sentences that they make."""
@@ -71,21 +113,31 @@ class Layout:
         return [self.words[a:b] for a, b in pairwise(self.bounds)]
 
 
-def _layout(text: Tokens, starts: Sequence[int] | None) -> Layout:
-    words = text.words
-    if starts is None:
-        starts = sentence_starts(words, text.spaces) if text.starts is None else text.starts
-    visible = list(map(normal_form, words))
-    tokens = np.flatnonzero(np.fromiter(map(bool, visible), bool, len(words)))
-    bounds = sorted({0, len(tokens), *np.searchsorted(tokens, starts).tolist()})
-    bounds = [i for a, b in pairwise(bounds) for i in range(a, b, _LONGEST)] + [len(tokens)]
-    gaps = np.array(text.spaces, bool)[tokens] | (np.diff(tokens, append=len(words)) > 1)
-    return Layout(tokens.tolist(), bounds, list(compress(words, visible)), gaps.tolist())
+def _split(texts: TokenArrays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The tokens that are not whitespace, their sentences' bounds, and where a gap follows."""
+    kinds, firsts = kinds_of(texts), firsts_of(texts.sizes)
+    tokens, blank = np.flatnonzero(kinds < BLANK), np.append(kinds >= BLANK, False)
+    starts = first_tokens(texts, kinds) if texts.starts is None else texts.starts
+    bounds = np.unique(np.searchsorted(tokens, np.concatenate([firsts, starts, [len(kinds)]])))
+    parts = -(-np.diff(bounds) // _LONGEST)
+    bounds = np.append(np.repeat(bounds[:-1], parts) + _LONGEST * ranges(0, parts), len(tokens))
+    blank[firsts] = False
+    return tokens, bounds, texts.spaces[tokens] | blank[tokens + 1]
+
+
+def _layout(text: Tokens, tokens: np.ndarray, bounds: np.ndarray, gaps: np.ndarray) -> Layout:
+    places = tokens.tolist()
+    return Layout(places, bounds.tolist(), [text.words[i] for i in places], gaps.tolist())
+
+
+def _arrays(text: Tokens, starts: Sequence[int] | None) -> TokenArrays:
+    return TokenArrays.of([text if starts is None else replace(text, starts=list(starts))])
 
 
 def lay_out(doc: "Doc", starts: Sequence[int] | None = None) -> Layout:
     """Split at `starts`, or at the Doc's own boundaries, or else by the built-in rule."""
-    return _layout(Tokens.of(doc, annotated=False), starts)
+    text = Tokens.of(doc, annotated=False)
+    return _layout(text, *_split(_arrays(text, starts)))
 
 
 @lru_cache(maxsize=1 << 17)
@@ -139,26 +191,60 @@ def metadata(doc: "Doc") -> dict[str, Any]:
     return found
 
 
+def _keys(texts: TokenArrays, tokens: np.ndarray, key: str) -> pa.Array:
+    types, codes = texts.types, texts.codes
+    if key in ("lower", "text"):
+        rule = partial(word_key, lower=False) if key == "text" else word_key
+        keys = mapped(rule, types, types if key == "text" else pc.ascii_lower(types))
+        return keys.take(codes[tokens])
+    words = types.to_numpy(zero_copy_only=False)[codes].tolist()
+    return pa.array(word_keys(words, texts.analysis, key), pa.string()).take(tokens)
+
+
+def _uses(words: pa.Array, keys: pa.Array, bounds: np.ndarray) -> dict[str, pa.Array]:
+    uses, keys = np.flatnonzero(keys.is_valid().to_numpy(zero_copy_only=False)), keys.drop_null()
+    sizes = np.diff(np.searchsorted(uses, bounds))
+    places = (uses - np.repeat(bounds[:-1], sizes)).astype(np.int32)
+    cut = pc.or_(pc.equal(keys, "ve"), pc.equal(keys, "m")).to_numpy(zero_copy_only=False)
+    cut = cut & (places > 1)
+    cut[cut] = [is_cut_clitic(strings(words[i - 2 : i + 1]), 2) for i in uses[cut]]
+    if cut.any():
+        keys = pc.replace_with_mask(keys, cut, [f"'{x}" for x in strings(keys.filter(cut))])
+    columns = {"keys": keys, "starts": places - cut, "ends": places + 1}
+    return {name: relisted(items, sizes) for name, items in columns.items()}
+
+
+def _table(
+    texts: TokenArrays, metas: Sequence[Mapping[str, Any]], key: str, *split: np.ndarray
+) -> DocumentTable:
+    tokens, bounds, gaps = split
+    words, sizes = texts.types.take(texts.codes[tokens]), np.diff(bounds)
+    items = {"words": words, "spaces": gaps}
+    items |= {name: pa.array(x, pa.string()).take(tokens) for name, x in texts.analysis.items()}
+    if texts.heads is not None:
+        heads, firsts = texts.heads[tokens], np.repeat(bounds[:-1], sizes)
+        places = np.searchsorted(tokens, heads) - firsts
+        inside = np.isin(heads, tokens) & (places >= 0) & (places < np.repeat(sizes, sizes))
+        items["heads"] = np.where(inside, places, ranges(0, sizes)).astype(np.int32)
+    columns = {field.name: pa.nulls(len(sizes), field.type) for field in SENTENCES}
+    columns |= {name: relisted(values, sizes) for name, values in items.items()}
+    columns |= _uses(words, _keys(texts, tokens, key), bounds)
+    edges = np.searchsorted(tokens, np.append(0, np.cumsum(texts.sizes)))
+    documents = [
+        Document(str(meta["id"]), [], {k: v for k, v in meta.items() if k != "id"}, blanks)
+        for meta, blanks in zip(metas, (texts.sizes - np.diff(edges)).tolist(), strict=True)
+    ]
+    counts = np.diff(np.searchsorted(bounds, edges)).tolist()
+    return DocumentTable(documents, counts, pa.table(columns, SENTENCES))
+
+
+def to_documents(texts: TokenArrays, metas: Sequence[Mapping[str, Any]], key: str) -> DocumentTable:
+    return _table(texts, metas, key, *_split(texts))
+
+
 def to_document(
     text: Tokens, meta: Mapping[str, Any], key: str, starts: Sequence[int] | None = None
 ) -> tuple[Document, Layout]:
-    layout = _layout(text, starts)
-    analysis = {k: [values[i] for i in layout.tokens] for k, values in text.analysis().items()}
-    keys = word_keys(layout.words, analysis, key)
-    sentences = []
-    for a, b in pairwise(layout.bounds):
-        words, found = layout.words[a:b], keys[a:b]
-        uses = list(filter(None, found))
-        places = list(compress(range(b - a), found))
-        ends = [i + 1 for i in places]
-        if "ve" in uses or "m" in uses:
-            for n, use in enumerate(uses):
-                if use in ("ve", "m") and is_cut_clitic(words, places[n]):
-                    uses[n], places[n] = f"'{use}", places[n] - 1
-        more: dict[str, Any] = {name: values[a:b] for name, values in analysis.items()}
-        if "deps" in more and "heads" in text.columns:
-            own = {token: i for i, token in enumerate(layout.tokens[a:b])}
-            more["heads"] = [own.get(text.columns["heads"][token], i) for token, i in own.items()]
-        sentences.append(Sentence(words, layout.spaces[a:b], uses, places, ends, **more))
-    fields = {name: value for name, value in meta.items() if name != "id"}
-    return Document(str(meta["id"]), sentences, fields, len(text) - len(layout.tokens)), layout
+    split = _split(arrays := _arrays(text, starts))
+    [document] = _table(arrays, [meta], key, *split)
+    return document, _layout(text, *split)

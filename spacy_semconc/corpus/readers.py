@@ -1,22 +1,28 @@
 """Records to tokens, with one tokenizer and, if one is named, one spaCy pipeline."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from itertools import groupby, pairwise, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unittest.mock import patch
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..errors import SemconcError, logger
+from ..lists import Lists, firsts_of, word_lists
 from ..settings import Settings
-from .documents import Document, Sentence, lay_out, to_document
+from .documents import Document, DocumentTable, Sentence, lay_out, to_documents
 from .normal import tidy
-from .records import Record, cut_text
+from .records import Record
 from .source import Source
-from .tokens import Tokens
+from .tokenizer import LONG, BulkTokenizer, tokenize
+from .tokens import TokenArrays, Tokens, joined
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -27,10 +33,7 @@ ENGLISH_PIPELINE = "en_core_web_sm"
 _PARSE_TOKENS = 10_000
 # spaCy keeps every string that it has seen, so a pipeline that has seen this many is replaced.
 _MOST_STRINGS = 250_000
-# Sudachi takes 49,149 bytes at a time, and spaCy's rules are quadratic in a token's length.
-_SEGMENTER_CHARACTERS = 8_000
-_LONG = 2000
-_UNBROKEN = re.compile(rf"(?<!\S)\S{{{_LONG},}}")
+_RECORDS_AT_ONCE = 100
 _EXTRAS = {"ja": ' For Japanese: python -m pip install "spacy-semconc[ja]".'}
 # The components that make lemmas, parts of speech and the parse, and those that add nothing.
 _USED = (
@@ -40,6 +43,15 @@ _USED = (
 UNUSED = ("ner", "entity_ruler", "entity_linker", "span_ruler", "spancat", "textcat")
 LIGHT = _USED + UNUSED
 _USUAL = (*LIGHT, "transformer", "curated_transformer")
+
+
+def _blank(lang: str) -> "Language":
+    """spaCy would first import all its plugins, and transformers with them, for a second."""
+    import spacy
+
+    plugins = getattr(spacy.util.registry, "_entry_point_factories", None)
+    with patch.object(plugins, "get_all", dict) if plugins else nullcontext():
+        return spacy.blank(lang)
 
 
 @lru_cache(maxsize=2)
@@ -74,7 +86,7 @@ class Reader:
         if name != self.settings.pipeline:
             logger.info("For --pos, text without tags is tagged by %s.", name)
         try:
-            nlp = spacy.load(name) if name else spacy.blank(lang)
+            nlp = spacy.load(name) if name else _blank(lang)
         except (OSError, ImportError) as error:
             if name:
                 raise SemconcError(
@@ -96,32 +108,37 @@ class Reader:
             del self.nlp
             self._cached.clear()
 
-    def tokenize(self, text: str) -> "Doc":
+    @cached_property
+    def _bulk(self) -> BulkTokenizer | None:
+        """A tokenizer of another class may do anything, and so gets each text whole."""
         from spacy.tokenizer import Tokenizer
-        from spacy.tokens import Doc
 
-        text = tidy(text) if self.settings.normalize else text
+        tokenizer = self.nlp.tokenizer
+        if type(tokenizer) is not Tokenizer or self.settings.format == "tokenized":
+            return None
+        return bulk if (bulk := BulkTokenizer(tokenizer)).is_exact else None
+
+    def _tidy(self, text: str) -> str:
+        return tidy(text) if self.settings.normalize else text
+
+    def _tokens(self, text: str) -> Tokens:
+        if self.settings.format != "tokenized":
+            return Tokens.of(self.tokenize(text))
+        lines = [words for line in self._tidy(text).splitlines() if (words := line.split())]
+        words, starts = [word for line in lines for word in line], [*map(len, lines)]
+        return Tokens(words, [True] * len(words), firsts_of(np.array(starts, int)).tolist())
+
+    def tokenize(self, text: str) -> "Doc":
         if self.settings.format == "tokenized":
-            lines = [line.split() for line in text.splitlines()]
-            words = [word for line in lines for word in line]
-            starts: list[Any] = [i == 0 for line in lines for i in range(len(line))]
-            return Doc(self.nlp.vocab, words=words, sent_starts=starts)
-        tokenizer = self.nlp.tokenizer  # Unlike nlp(text), it takes a text of any length.
-        if isinstance(tokenizer, Tokenizer):
-            chunks = set(text.split())
-            runs = _UNBROKEN.finditer(text) if max(map(len, chunks), default=0) >= _LONG else ()
-            cuts = [i for run in runs for i in range(*run.span(), _LONG // 2)]
-            # Within a text, spaCy caches no chunk after the first special case, such as a line
-            # break. Shown each new one alone, it does, and then runs three times as fast.
-            for chunk in chunks - self._cached if self._own and not cuts else ():
-                tokenizer(chunk)
+            return self._tokens(text).to_doc(self.nlp.vocab)
+        text, tokenizer = self._tidy(text), self.nlp.tokenizer
+        # Within a text, spaCy caches no chunk after the first special case, such as a line break.
+        # Shown each new one alone, it does, and then runs three times as fast.
+        if self._own and hasattr(tokenizer, "rules"):
+            for chunk in set(text.split()) - self._cached:
+                tokenizer(chunk[:LONG])
                 self._cached.add(chunk)
-            parts = [text[a:b] for a, b in pairwise([0, *cuts, len(text)])]
-        else:
-            parts = list(cut_text([text], _SEGMENTER_CHARACTERS))
-        if len(parts) == 1:
-            return tokenizer(text)
-        return _joined([tokenizer(part) for part in parts])
+        return tokenize(tokenizer, text)
 
     def _components(self, skipped: Collection[str] = ()) -> tuple[list[str], list[str]]:
         """Those to run and those not to. Ours would encode the text a second time."""
@@ -147,7 +164,7 @@ class Reader:
             part.user_data = {}
             done.append(part)
             if meta is not None:
-                whole = part if len(done) == 1 else _joined(done)
+                whole = part if len(done) == 1 else joined(done)
                 whole.user_data = meta
                 done = []
                 yield whole
@@ -217,49 +234,68 @@ class Reader:
                 meta = doc.user_data
                 parts += _unredacted(doc) if record.redacted else [doc]
                 if not record.more:
-                    whole = parts[0] if len(parts) == 1 else _joined(parts)
+                    whole = parts[0] if len(parts) == 1 else joined(parts)
                     whole.user_data, parts = meta, []
                     yield whole
 
-    def documents(self, records: Sequence[Record], annotate: bool = True) -> Iterator[Document]:
+    def _texts(self, records: Sequence[Record], annotate: bool) -> Iterator[Any]:
+        """Each record as Tokens or as a Document, or as text if it can be tokenised in bulk."""
+        for needed, run in groupby(records, self._needs_pipeline):
+            if needed and annotate and self._components(UNUSED)[0]:
+                yield from map(Tokens.of, self.annotate(map(self._doc, run), UNUSED))
+            else:
+                for x in (record.content for record in run):
+                    yield self._tokens(x) if isinstance(x, str) and not self._bulk else x
+
+    def table(self, records: Sequence[Record], annotate: bool = True) -> DocumentTable:
         """A document for each record. Without `annotate`, the pipeline only tokenises."""
         self._renew()
-        for needed, group in groupby(records, self._needs_pipeline):
-            run = list(group)
-            texts: Iterable[Any] = (record.content for record in run)
-            if needed and annotate:
-                texts = map(Tokens.of, self.annotate(map(self._doc, run), UNUSED))
-            for record, text in zip(run, texts, strict=True):
-                if isinstance(text, Document):
-                    yield text
-                    continue
-                tokens = Tokens.of(self.tokenize(text)) if isinstance(text, str) else text
-                document, _ = to_document(tokens, record.meta, self.settings.key)
-                if record.redacted:
-                    whole = [s for s in document.sentences if not _is_redacted(s.words)]
-                    document.redacted = len(document.sentences) - len(whole)
-                    document.sentences = whole
-                yield document
+        parts: list[DocumentTable] = []
+        metas = (record.meta for record in records)
+        for kind, group in groupby(self._texts(records, annotate), _kind):
+            texts = list(group)
+            own = [next(metas) for _ in texts]
+            if kind is Document:
+                parts.append(DocumentTable.of(texts))
+                continue
+            bulk = self._bulk if kind is str else None
+            arrays = bulk([*map(self._tidy, texts)]) if bulk else TokenArrays.of(texts)
+            parts.append(to_documents(arrays, own, self.settings.key))
+        whole = DocumentTable(
+            [head for part in parts for head in part.heads],
+            [size for part in parts for size in part.sizes],
+            pa.concat_tables(part.sentences for part in parts),
+        )
+        redacted = [record.redacted for record in records]
+        return _without_redacted(whole, redacted) if any(redacted) else whole
+
+    def documents(self, records: Sequence[Record], annotate: bool = True) -> Iterator[Document]:
+        for start in range(0, len(records), _RECORDS_AT_ONCE):
+            yield from self.table(records[start : start + _RECORDS_AT_ONCE], annotate)
 
     def open(self, corpus: str | Path, annotate: bool = True) -> Iterator["Doc"]:
         return self.docs(Source(corpus, self.settings), annotate)
 
 
-def _is_redacted(words: Sequence[str]) -> bool:
-    return "@" in words and " @ @ @ " in f" {' '.join(words)} "
+def _kind(text: str | Tokens | Document) -> object:
+    """Texts of one kind can be put end to end."""
+    if isinstance(text, Tokens):
+        return text.starts is None, "heads" in text.columns, [*text.analysis()]
+    return str if isinstance(text, str) else Document
 
 
-def _joined(parts: list["Doc"]) -> "Doc":
-    from spacy.attrs import SENT_START  # type: ignore[import-not-found,unused-ignore]
-    from spacy.tokens import Doc
+def _are_redacted(sentences: Lists) -> np.ndarray:
+    lines = pc.binary_join(sentences, " ")
+    return pc.match_substring_regex(lines, "(^| )@ @ @( |$)").to_numpy(zero_copy_only=False)
 
-    for part in parts:
-        part.user_data = {}
-    whole = Doc.from_docs(parts, ensure_whitespace=False)
-    # The start of each part would pass for all the sentence boundaries that there are.
-    if not any(len(part) > 1 and part.has_annotation("SENT_START") for part in parts):
-        whole.from_array([SENT_START], np.zeros((len(whole), 1), np.uint64))  # type: ignore[arg-type]
-    return whole
+
+def _without_redacted(documents: DocumentTable, redacted: list[bool]) -> DocumentTable:
+    owners = np.repeat(np.arange(len(redacted)), documents.sizes)
+    gone = _are_redacted(documents.sentences["words"]) & np.array(redacted)[owners]
+    counts = np.bincount(owners[gone], minlength=len(redacted))
+    heads = [replace(x, redacted=int(n)) for x, n in zip(documents.heads, counts, strict=True)]
+    sizes = (np.array(documents.sizes) - counts).tolist()
+    return DocumentTable(heads, sizes, documents.sentences.filter(~gone))
 
 
 def _unredacted(doc: "Doc") -> list["Doc"]:
@@ -267,8 +303,8 @@ def _unredacted(doc: "Doc") -> list["Doc"]:
     layout = lay_out(doc)
     starts = [layout.tokens[i] for i in layout.bounds[:-1]] + [len(doc)]
     cuts = [0]
-    for i, words in enumerate(layout.sentences()):
-        cuts += starts[i : i + 2] if _is_redacted(words) else []
+    for i in np.flatnonzero(_are_redacted(word_lists(layout.sentences()))).tolist():
+        cuts += starts[i : i + 2]
     return [doc[a:b].as_doc() for a, b in zip(cuts[::2], [*cuts[1::2], len(doc)], strict=True)]
 
 

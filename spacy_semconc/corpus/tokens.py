@@ -1,9 +1,14 @@
-"""A text's tokens as plain lists, which are cheap to send to another process."""
+"""Tokens outside a Doc: as lists, which are cheap to send to another process, or as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
+
+from ..lists import coded_items, firsts_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -58,3 +63,48 @@ class Tokens:
             starts = set(self.starts)
             columns["sent_starts"] = [i in starts for i in range(len(self.words))]
         return Doc(vocab, words=self.words, spaces=self.spaces, **columns)
+
+
+@dataclass(frozen=True)
+class TokenArrays:
+    """Texts of `sizes` tokens, end to end. Token i is `types[codes[i]]`."""
+
+    types: pa.Array
+    codes: np.ndarray
+    spaces: np.ndarray
+    sizes: np.ndarray
+    starts: np.ndarray | None = None
+    analysis: dict[str, list[str]] = field(default_factory=dict)
+    heads: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, texts: Sequence[Tokens]) -> "TokenArrays":
+        """What one of them has, such as `starts`, all have."""
+        sizes, analyses = np.array([*map(len, texts)]), [text.analysis() for text in texts]
+
+        def places(lists: list) -> np.ndarray:
+            shifts = np.repeat(firsts_of(sizes), [*map(len, lists)])
+            return np.fromiter(chain(*lists), np.int64) + shifts
+
+        parsed = "deps" in analyses[0] and "heads" in texts[0].columns
+        return cls(
+            *coded_items(pa.array([*chain(*(text.words for text in texts))], pa.string())),
+            np.fromiter(chain(*(text.spaces for text in texts)), bool),
+            sizes,
+            None if texts[0].starts is None else places([text.starts for text in texts]),
+            {name: [*chain(*(x[name] for x in analyses))] for name in analyses[0]},
+            places([text.columns["heads"] for text in texts]) if parsed else None,
+        )
+
+
+def joined(parts: list["Doc"]) -> "Doc":
+    from spacy.attrs import SENT_START  # type: ignore[import-not-found,unused-ignore]
+    from spacy.tokens import Doc
+
+    for part in parts:
+        part.user_data = {}
+    whole = Doc.from_docs(parts, ensure_whitespace=False)
+    # The start of each part would pass for all the sentence boundaries that there are.
+    if not any(len(part) > 1 and part.has_annotation("SENT_START") for part in parts):
+        whole.from_array([SENT_START], np.zeros((len(whole), 1), np.uint64))  # type: ignore[arg-type]
+    return whole

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import SemconcError, some
-from ..lists import coded, firsts_of, relisted, sizes_of, strings
+from ..lists import coded, firsts_of, relisted, sizes_of, strings, with_columns
 from ..settings.common import UNIVERSAL_POS
 
 # How the tags of the Penn, TreeTagger, Brown, CLAWS and STTS sets begin. The first match counts.
@@ -75,7 +75,5 @@ def narrowed(sentences: pa.Table, pos: str) -> pa.Table:
     firsts = np.repeat(firsts_of(sizes), counts)
     kept = before[firsts + uses["ends"].to_numpy()] > before[firsts + uses["starts"].to_numpy()]
     counts = np.bincount(np.repeat(np.arange(len(counts)), counts)[kept], minlength=len(counts))
-    for name, items in uses.items():
-        place = sentences.column_names.index(name)
-        sentences = sentences.set_column(place, name, relisted(items.filter(kept), counts))
-    return sentences
+    uses = {name: relisted(items.filter(kept), counts) for name, items in uses.items()}
+    return with_columns(sentences, **uses)

@@ -5,8 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from ..errors import SemconcError
-from .documents import Sentence, word_key
+from ..lists import holds_for, relisted, with_columns
+from .documents import Sentence, to_sentences, to_table, word_key
 from .files import open_text
 from .normal import normal_form
 
@@ -59,6 +64,23 @@ class Targets:
             if not names.isdisjoint(self.names):
                 uses.add((i, i + 1, key))
         sentence.set_uses(sorted(uses.union(self.phrases_in(options))))
+
+    def selected(self, sentences: pa.Table) -> pa.Table:
+        """As `select`, which only the sentences need that have a target's first word."""
+        firsts, likely = self.names | set(self._phrases), np.zeros(len(sentences), bool)
+
+        def is_first(word: str) -> bool:
+            return not firsts.isdisjoint({self._fold(word), word, *spellings(word, self.key)})
+
+        for lists in (sentences[name].combine_chunks() for name in ("words", "keys")):
+            rows = pc.list_parent_indices(lists).to_numpy()
+            likely[rows[holds_for(is_first, lists.flatten())]] = True
+        for sentence in (chosen := to_sentences(sentences.filter(likely))):
+            self.select(sentence)
+        table, sizes = to_table(chosen), np.zeros(len(sentences), int)
+        sizes[likely] = [len(sentence.keys) for sentence in chosen]
+        uses = {x: relisted(pc.list_flatten(table[x]), sizes) for x in ("keys", "starts", "ends")}
+        return with_columns(sentences, **uses)
 
     def phrases_in(self, options: Sequence[set[str]]) -> Iterator[tuple[int, int, str]]:
         """`options` are the names that each token of a sentence may go by."""

@@ -2,6 +2,7 @@
 
 import pickle
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from types import NoneType
 from typing import Any
@@ -34,8 +35,9 @@ class LentReader(Reader):
         nlp = self.nlp
         factories = (nlp.get_pipe_meta(name).factory for name in nlp.pipe_names)
         light = all(x in LIGHT or x.startswith("semconc_") for x in factories)
-        rules = [pipe.patterns for _, pipe in nlp.pipeline if isinstance(pipe, AttributeRuler)]
-        uses_extensions = "'_':" in repr(rules)
+        rules: list = [x.patterns for _, x in nlp.pipeline if isinstance(x, AttributeRuler)]
+        tokens = (token for rule in chain(*rules) for token in chain(*rule["patterns"]))
+        uses_extensions = any("_" in token for token in tokens)
         return light and not uses_extensions and get_current_ops().device_type == "cpu"
 
     @cached_property

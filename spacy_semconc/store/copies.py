@@ -6,19 +6,28 @@ The files lie with a corpus's text and are left out with it: a signature gives f
 import os
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..lists import firsts_of, strings
 from .files import map_array, read_table
-from .likeness import SCHEME, SLOTS, Match, match, signatures
+from .likeness import SCHEME, SLOTS, Match, contents_of, letters_of, match
+from .text import Text
 
-_SIGNATURES, _LETTERS, _DOCUMENTS = f"{SCHEME}.npy", "letters.npy", "letters.parquet"
-# `original` says whether the document counted, at least in part.
-_SCHEMA = pa.schema([("id", pa.string()), ("letters", pa.int64()), ("original", pa.bool_())])
+_SIGNATURES, _DOCUMENTS = f"{SCHEME}.npy", "letters.parquet"
+# Only older texts have this file. Now letters are put together from the sentences.
+_LETTERS = "letters.npy"
+# `original` says whether the document counted, at least in part. If so, its letters are those of
+# the text's `document`, with those that were `left_out` put in at their `places`.
+_HEAD = pa.schema({"id": pa.string(), "letters": pa.int64(), "original": pa.bool_()})
+_REST = pa.schema(
+    {"document": pa.int64(), "places": pa.list_(pa.int64()), "left_out": pa.list_(pa.binary())}
+)
 # Two signatures are compared if they agree in two of the first slots, which are indexed.
 _INDEXED = 64
 # They must then agree in this many of all: more for a long text, which shares more by chance.
@@ -85,6 +94,27 @@ class _Index:
         return dict(suspects)
 
 
+class _Letters:
+    """Those of a stored text's documents."""
+
+    def __init__(self, folder: Path) -> None:
+        self.text = Text(folder)
+
+    @cached_property
+    def _table(self) -> pa.Table:
+        return read_table(self.text.folder / _DOCUMENTS, columns=_REST.names)
+
+    def __call__(self, number: int, start: int, stop: int) -> bytes:
+        if (path := self.text.folder / _LETTERS).exists():
+            return map_array(path)[start:stop].tobytes()
+        document, places, left_out = self._table[number : number + 1].to_pylist()[0].values()
+        contents = (x for part in self.text.words_of(document) for x in strings(contents_of(part)))
+        letters = bytearray(letters_of("".join(contents)))
+        for place, missing in zip(places, left_out, strict=True):
+            letters[place:place] = missing
+        return bytes(letters)
+
+
 class Copies:
     """Documents in the order in which they came, numbered from 0."""
 
@@ -93,12 +123,12 @@ class Copies:
         self._index, self._bounds = _Index(), [0]
         # Each document's own number or, if it is a copy, its original's. -1 if that is not known.
         self._originals: list[int] = []
-        # The files of letters, and the first document of each.
-        self._folders: list[Path] = []
+        # What gives each text's letters, and the first document of each.
+        self._texts: list[Callable[[int, int, int], bytes]] = []
         self._firsts: list[int] = []
 
-    def _begin(self, folder: Path) -> None:
-        self._folders.append(folder)
+    def _begin(self, letters: Callable[[int, int, int], bytes]) -> None:
+        self._texts.append(letters)
         self._firsts.append(len(self.ids))
 
     def _enter(self, ids: Sequence[str], sizes: np.ndarray, sketched: np.ndarray) -> Suspects:
@@ -111,21 +141,18 @@ class Copies:
         """Take in the documents of a store's text, if it has their signatures."""
         if not (folder / _SIGNATURES).is_file():
             return {}
-        table, first = read_table(folder / _DOCUMENTS), len(self.ids)
-        self._begin(folder)
+        table, first = read_table(folder / _DOCUMENTS, columns=_HEAD.names), len(self.ids)
+        self._begin(_Letters(folder))
         sketched = map_array(folder / _SIGNATURES)
         suspects = self._enter(table["id"].to_pylist(), table["letters"].to_numpy(), sketched)
         for number in first + np.flatnonzero(~table["original"].to_numpy()):
             self._originals[number] = -1
         return suspects
 
-    def _read(self, part: int, start: int, stop: int) -> bytes:
-        return map_array(self._folders[part] / _LETTERS)[start:stop].tobytes()
-
     def _letters(self, number: int) -> bytes:
-        part = bisect_right(self._firsts, number) - 1
-        base = self._bounds[self._firsts[part]]
-        return self._read(part, self._bounds[number] - base, self._bounds[number + 1] - base)
+        first = self._firsts[part := bisect_right(self._firsts, number) - 1]
+        start, stop = (x - self._bounds[first] for x in self._bounds[number : number + 2])
+        return self._texts[part](number - first, start, stop)
 
     def original(
         self, number: int, suspects: Sequence[int], sizes: np.ndarray | None = None
@@ -166,37 +193,39 @@ class CopiesWriter(Copies):
         super().__init__()
         for text in earlier:
             self.read(text)
-        self._begin(folder)
-        self._file = (folder / _LETTERS).open("w+b")
-        self._header = self._write_header(0)
+        self._begin(self._read)
+        self._folder, self._file = folder, (folder / "letters").open("w+b")
+        self._rests: list[tuple[int | None, list[int], list[bytes]]] = []
 
-    def _write_header(self, letters: int) -> int:
-        """NumPy pads a header, so that it takes the same room for any length."""
-        self._file.seek(0)
-        header = {"descr": "|u1", "fortran_order": False, "shape": (letters,)}
-        np.lib.format.write_array_header_1_0(self._file, header)
-        return self._file.tell()
-
-    def _read(self, part: int, start: int, stop: int) -> bytes:
-        if part < len(self._folders) - 1:
-            return super()._read(part, start, stop)
-        self._file.seek(self._header + start)
+    def _read(self, number: int, start: int, stop: int) -> bytes:
+        self._file.seek(start)
         return self._file.read(stop - start)
 
-    def add(self, ids: Sequence[str], texts: Sequence[bytes]) -> Suspects:
+    def add(self, ids: Sequence[str], texts: Sequence[bytes], signatures: np.ndarray) -> Suspects:
         self._file.seek(0, os.SEEK_END)
         self._file.writelines(texts)
-        return self._enter(ids, np.array([len(x) for x in texts]), signatures(texts))
+        return self._enter(ids, np.array([len(x) for x in texts]), signatures)
 
     def drop(self, number: int) -> None:
         """This document does not count, so that nothing is a copy of it."""
         self._originals[number] = -1
 
+    def finish(
+        self, number: int, document: int | None, text: bytes, sizes: np.ndarray, kept: np.ndarray
+    ) -> None:
+        """For each in turn: its number in the text, and which of its sentences are there."""
+        lost = ~kept & (self._originals[number] == number)
+        places = firsts_of(sizes)[lost].tolist()
+        missing = [text[a : a + n] for a, n in zip(places, sizes[lost].tolist(), strict=True)]
+        self._rests.append((document, places, missing))
+
     def close(self) -> None:
-        folder, first = self._folders[-1], self._firsts[-1]
-        self._write_header(self._bounds[-1] - self._bounds[first])
+        first = self._firsts[-1]
         self._file.close()
-        np.save(folder / _SIGNATURES, self._index.signatures[first : len(self.ids)])
+        (self._folder / "letters").unlink()
+        np.save(self._folder / _SIGNATURES, self._index.signatures[first : len(self.ids)])
         original = np.equal(self._originals[first:], np.arange(first, len(self.ids)))
         columns = [self.ids[first:], np.diff(self._bounds[first:]), original]
-        pq.write_table(pa.table(columns, _SCHEMA), folder / _DOCUMENTS)
+        columns += [[rest[i] for rest in self._rests] for i in range(len(_REST))]
+        table = pa.table(columns, pa.unify_schemas([_HEAD, _REST]))
+        pq.write_table(table, self._folder / _DOCUMENTS, compression="zstd")

@@ -3,15 +3,20 @@
 A text here is its `letters`: what is left without case, spacing and punctuation, a byte each.
 """
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz.distance import OSA, Levenshtein
 from rapidfuzz.process import cpdist
 from rensa import RMinHash
 
-from ..lists import firsts_of, ranges
+from ..corpus.normal import normal_form
+from ..lists import Lists, coded, firsts_of, mapped, ranges, relisted, sizes_of
 
 SLOTS = 128
 # Signatures that were made in another way cannot be compared with these.
@@ -34,6 +39,7 @@ _SLIPS, _SLIPS_OF_SENTENCE, _UNRELATED = 0.2, 0.25, 0.5
 _OTHER_SHARE, _OTHER_RUN = 0.05, (100, 300)
 # Up to this length, one edit distance of the whole is quicker than an alignment.
 _SHORT = 4000
+_NOT_ALPHANUMERIC = re.compile(r"[\s!-/:-@\[-`{-~\u2010-\u205e\u3001\u3002]+")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -42,6 +48,18 @@ class Match(NamedTuple):
 
     whole: bool
     copied: np.ndarray
+
+
+@lru_cache(maxsize=1 << 17)
+def _content(token: str) -> str:
+    return _NOT_ALPHANUMERIC.sub("", normal_form(token)).casefold()
+
+
+def contents_of(sentences: Lists) -> pa.Array:
+    """What is left of each without case, spacing and punctuation."""
+    types, codes = coded(sentences)
+    contents = mapped(_content, types, pc.ascii_lower(types)).take(codes)
+    return pc.binary_join(relisted(contents, sizes_of(sentences)), "")
 
 
 def letters_of(content: str) -> bytes:
@@ -61,15 +79,18 @@ def _shingles(letters: bytes) -> np.ndarray:
     return hashes
 
 
-def signatures(texts: Sequence[bytes]) -> np.ndarray:
-    """Texts x slots. The share of slots in which two agree estimates their Jaccard similarity."""
-    openings = [text[:_SKETCHED] for text in texts]
-    ends = np.cumsum([len(text) for text in openings])
+def signatures(texts: Sequence[bytes]) -> list[np.ndarray]:
+    """The share of slots in which two agree estimates their Jaccard similarity.
+
+    That of a text with too few letters is empty.
+    """
+    openings = [text[:_SKETCHED] for text in texts if len(text) >= FEWEST_LETTERS]
+    ends = np.cumsum([len(text) for text in openings], dtype=np.int64)
     across = ends[:-1, None] - np.arange(1, _SHINGLE)
     flat = np.delete(_shingles(b"".join(openings)), across.ravel())
     bounds = np.append(0, ends - np.arange(1, len(ends) + 1) * (_SHINGLE - 1)).astype(np.uint64)
-    matrix = RMinHash.digest_matrix_from_flat_token_hashes(flat, bounds, SLOTS, 0)
-    return np.array(matrix.to_rows(), np.uint32)
+    rows = iter(RMinHash.digest_matrix_from_flat_token_hashes(flat, bounds, SLOTS, 0).to_rows())
+    return [np.array(next(rows) if len(x) >= FEWEST_LETTERS else [], np.uint32) for x in texts]
 
 
 def _anchors(text: bytes, original: bytes) -> tuple[np.ndarray, np.ndarray]:

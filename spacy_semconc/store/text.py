@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..checkpoints import fingerprint
-from ..cores import on_all_cores
-from ..corpus.documents import Sentence
-from ..corpus.tokens import ANALYSIS
-from ..lists import firsts_of, sizes_of
+from ..cores import Background, on_all_cores
+from ..corpus.documents import SENTENCES, Sentence
+from ..corpus.documents import to_sentences as to_sentences
+from ..corpus.documents import to_table as to_table
+from ..lists import coded, firsts_of, relisted, sizes_of, to_lists, with_columns
 from .blocks import BLOCKS, coarsen, digest
 from .files import read_table
 
@@ -28,18 +30,9 @@ _FILE_TOKENS = 65_536
 _SORTED_TOKENS = BLOCKS * _FILE_TOKENS
 # The uses of a frequent word are sampled from this many files, or 13 million tokens.
 _FILES_SEARCHED = 200
-_LISTS = {
-    "words": pa.string(),
-    "spaces": pa.bool_(),
-    "keys": pa.string(),
-    "starts": pa.int32(),
-    "ends": pa.int32(),
-    **dict.fromkeys(ANALYSIS, pa.string()),
-    "heads": pa.int32(),
-}
-_LIST_SCHEMA = pa.schema([(name, pa.list_(kind)) for name, kind in _LISTS.items()])
 _INDEX = pa.schema([("word", pa.string()), ("files", pa.list_(pa.int32()))])
 _DOCUMENTS = pa.schema([("id", pa.string()), ("meta", pa.string())])
+_PACKED: dict[str, Any] = {"compression": "zstd"}
 _SHOWN = ["document", "words", "spaces", "starts", "ends"]
 REPEAT_COLUMNS = ["kind", "repeats", "document", "text"]
 
@@ -60,24 +53,6 @@ class Use:
         parts = texts[: self.start], texts[self.start : self.end], texts[self.end :]
         left, word, right = (" ".join("".join(part).split()) for part in parts)
         return left, word, right
-
-
-def to_table(sentences: Sequence[Sentence]) -> pa.Table:
-    return pa.table({x: [getattr(s, x) for s in sentences] for x in _LISTS}, _LIST_SCHEMA)
-
-
-def _lists(column: pa.ChunkedArray) -> list:
-    """As `to_pylist`, which makes an Arrow scalar of every item on the way."""
-    if column.null_count:
-        return [None] * len(column) if column.null_count == len(column) else column.to_pylist()
-    items = pc.list_flatten(column).to_numpy().tolist()
-    ends = np.cumsum(sizes_of(column)).tolist()
-    return [items[a:b] for a, b in pairwise([0, *ends])]
-
-
-def to_sentences(table: pa.Table) -> list[Sentence]:
-    columns = [_lists(table[name]) for name in _LISTS if name in table.column_names]
-    return [Sentence(*row) for row in zip(*columns, strict=True)]
 
 
 def lengths(table: pa.Table, column: str = "words") -> np.ndarray:
@@ -103,6 +78,20 @@ def _file(folder: Path, number: int) -> Path:
     return folder / f"sentences-{number:06}.parquet"
 
 
+def _usual_keys(table: pa.Table) -> pa.ChunkedArray:
+    """Each use's first token with A to Z in lower case. Files leave out keys that equal it."""
+    firsts = np.repeat(firsts_of(lengths(table)), lengths(table, "starts"))
+    places = firsts + pc.list_flatten(table["starts"]).to_numpy()
+    return pc.ascii_lower(pc.list_flatten(table["words"]).take(places))
+
+
+def _write(path: Path, table: pa.Table, rows: np.ndarray) -> None:
+    keys = pc.list_flatten((table := table.take(rows))["keys"])
+    keys = pc.if_else(pc.equal(keys, _usual_keys(table)), None, keys)
+    table = with_columns(table, keys=relisted(keys, lengths(table, "keys")))
+    pq.write_table(table, path, write_statistics=False, **_PACKED)
+
+
 class TextWriter:
     """`vocabulary` has each word's `freq` and `documents` in what was written."""
 
@@ -111,8 +100,8 @@ class TextWriter:
         self.folder = folder
         columns = {"word": pa.string(), "freq": pa.int64(), "documents": pa.int64()}
         self.vocabulary = pa.schema(columns).empty_table()
-        self._documents = pq.ParquetWriter(folder / "documents.parquet", _DOCUMENTS)
-        self._index = pq.ParquetWriter(folder / "index.parquet", _INDEX)
+        self._documents = pq.ParquetWriter(folder / "documents.parquet", _DOCUMENTS, **_PACKED)
+        self._index = pq.ParquetWriter(folder / "index.parquet", _INDEX, **_PACKED)
         self._pending: list[pa.Table] = []
         self._tokens = self._files = 0
         # The last document written, which may go on, and its words so far.
@@ -123,47 +112,45 @@ class TextWriter:
         if len(documents):
             self._documents.write_table(documents.select(_DOCUMENTS.names))
         if len(sentences):
-            self._pending.append(sentences.select(["document", "block", *_LISTS]))
+            self._pending.append(sentences.select(["document", "block", *SENTENCES.names]))
             self._tokens += lengths(sentences).sum()
         if self._tokens >= _SORTED_TOKENS:
             self._flush()
 
     def _flush(self) -> None:
-        table = pa.concat_tables(self._pending)
+        table = pa.concat_tables(self._pending).combine_chunks()
         self._pending, self._tokens = [], 0
-        blocks = coarsen(table["block"].to_numpy(), BLOCKS + 1)
-        table = table.take(np.argsort(blocks, kind="stable")).combine_chunks()
-        files = np.empty(len(table), np.int32)
-        for a, b in cut_rows(lengths(table), _FILE_TOKENS):
-            pq.write_table(table[a:b], _file(self.folder, self._files), compression="zstd")
-            files[a:b] = self._files
+        order = np.argsort(coarsen(table["block"].to_numpy(), BLOCKS + 1), kind="stable")
+        files, tasks = np.empty(len(table), np.int32), []
+        for a, b in cut_rows(lengths(table)[order], _FILE_TOKENS):
+            tasks.append((_file(self.folder, self._files), table, order[a:b]))
+            files[order[a:b]] = self._files
             self._files += 1
-        rows = pc.list_parent_indices(table["keys"]).to_numpy()
-        documents = table["document"].to_numpy()
-        words = pc.list_flatten(table["keys"])
-        uses = pa.table({"word": words, "files": files[rows], "document": documents[rows]})
-        self._count(uses, int(documents.max()))
+        with Background(2) as counting:
+            counting.run(self._count, table, order, files)
+            on_all_cores(_write, tasks)
 
-    def _count(self, uses: pa.Table, last: int) -> None:
-        steps = [("files", "distinct"), ("word", "count"), ("document", "count_distinct")]
-        found = uses.group_by("word", use_threads=False).aggregate(steps).sort_by("word")
-        self._index.write_table(pa.table([found["word"], found["files_distinct"]], _INDEX), 10_000)
+    def _count(self, table: pa.Table, order: np.ndarray, files: np.ndarray) -> None:
+        """In this `order`, the sentences of a file follow each other, as do a document's."""
+        (words, codes), documents = coded(table["keys"]), table["document"].to_numpy()
+        alphabet = pc.sort_indices(words).to_numpy()
+        words, places = words.take(alphabet), np.repeat(np.argsort(order), lengths(table, "keys"))
+        uses = np.sort(np.argsort(alphabet)[codes] << 32 | places)
+        codes, rows = uses >> 32, order[uses & 0xFFFFFFFF]
 
-        def words_of(document: int) -> pa.Array:
-            return pc.unique(uses["word"].filter(pc.equal(uses["document"], document)))
+        def distinct(of_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """Each word's values, and how many it has."""
+            firsts = np.flatnonzero(np.diff(codes << 32 | of_rows[rows], prepend=-1))
+            return of_rows[rows[firsts]], np.bincount(codes[firsts], minlength=len(words))
 
-        number, seen = self._open
-        again = words_of(number).filter(pc.is_in(words_of(number), seen))
-        twice = pc.is_in(found["word"], again).cast(pa.int64())
-        self._open = (
-            last,
-            pa.concat_arrays([words_of(last), seen[: None if last == number else 0]]),
-        )
-        counts = [
-            found["word"],
-            found["word_count"],
-            pc.subtract(found["document_count_distinct"], twice),
-        ]
+        self._index.write_table(pa.table([words, relisted(*distinct(files))], _INDEX), 10_000)
+        holders, sizes = distinct(documents)
+        owners, (number, seen) = np.repeat(np.arange(len(words)), sizes), self._open
+        again = owners[holders == number]
+        sizes[again] -= pc.is_in(words.take(again), seen).to_numpy(zero_copy_only=False)
+        own = words.take(owners[holders == (last := int(documents.max()))])
+        self._open = last, pa.concat_arrays([own, seen]) if last == number else own
+        counts = [words, np.bincount(codes, minlength=len(words)), sizes]
         both = pa.concat_tables([self.vocabulary, pa.table(counts, self.vocabulary.schema)])
         sums = both.group_by("word", use_threads=False).aggregate(
             [("freq", "sum"), ("documents", "sum")]
@@ -177,7 +164,7 @@ class TextWriter:
             self._flush()
         self._documents.close()
         self._index.close()
-        repeats.to_parquet(self.folder / "repeats.parquet")
+        repeats.to_parquet(self.folder / "repeats.parquet", **_PACKED)
         return Text(self.folder)
 
 
@@ -190,7 +177,31 @@ class Text:
         return len(list(self.folder.glob("sentences-*.parquet")))
 
     def table(self, number: int, columns: list[str] | None = None) -> pa.Table:
-        return read_table(_file(self.folder, number), columns=columns)
+        path = _file(self.folder, number)
+        if columns and "keys" not in columns:
+            return read_table(path, columns=columns)
+        table = read_table(
+            path, columns=columns and [*dict.fromkeys([*columns, "words", "starts"])]
+        )
+        if (keys := pc.list_flatten(table["keys"])).null_count:
+            keys = pc.coalesce(keys, _usual_keys(table))
+            table = with_columns(table, keys=relisted(keys, lengths(table, "keys")))
+        return table.select(columns or table.column_names)
+
+    @cached_property
+    def _documents(self) -> np.ndarray:
+        """Two rows: documents, and files that hold sentences of them."""
+        tables = (self.table(number, ["document"]) for number in range(len(self)))
+        found = [np.unique(table["document"].to_numpy()) for table in tables]
+        return np.array([np.concatenate(found), np.repeat(range(len(found)), [*map(len, found)])])
+
+    def words_of(self, document: int | None) -> Iterator[pa.ChunkedArray]:
+        """Its sentences in their order, a file at a time."""
+        for number in (
+            () if document is None else self._documents[1, self._documents[0] == document]
+        ):
+            table = self.table(number, ["document", "words"])
+            yield table["words"].filter(pc.equal(table["document"], document))
 
     def __iter__(self) -> Iterator[Sentence]:
         for number in range(len(self)):
@@ -226,7 +237,7 @@ class Text:
             return []
         table = pa.concat_tables(on_all_cores(rows_of, zip(by_file)))
         keys = [(number, row) for number, rows in by_file.items() for row in sorted(rows)]
-        columns = [_lists(table[name]) for name in _SHOWN[1:]]
+        columns = [to_lists(table[name]) for name in _SHOWN[1:]]
         sentences = [Sentence(a, b, [], c, d) for a, b, c, d in zip(*columns, strict=True)]
         ids = self.ids.take(table["document"]).to_pylist()
         found = dict(zip(keys, zip(ids, sentences, strict=True), strict=True))

@@ -19,6 +19,7 @@ from spacy_semconc.build.repeats import Intake
 from spacy_semconc.corpus.documents import Document, Sentence
 from spacy_semconc.settings import Settings
 from spacy_semconc.store import likeness
+from spacy_semconc.store.copies import Copies
 from spacy_semconc.store.store import Store
 from spacy_semconc.store.templates import Census
 
@@ -273,3 +274,20 @@ def test_an_older_store_knows_its_documents_and_takes_new_ones(tmp_path, version
     intake.add(batch_of([own, scanned(own, 0.02, 0), fresh := prose(0, 60)]))
     assert intake.already_added == 1
     assert intake.close().frequencies.to_dict() == words_of(fresh)
+
+
+@pytest.mark.parametrize("alphabet", [ascii_lowercase, HAN], ids=["latin", "han"])
+def test_letters_come_back_from_the_sentences_and_what_was_left_out(
+    tmp_path, monkeypatch, alphabet
+):
+    monkeypatch.setattr("spacy_semconc.store.text._FILE_TOKENS", 100)
+    monkeypatch.setattr("spacy_semconc.store.text._SORTED_TOKENS", 400)
+    a, b, c = (prose(seed, 120, alphabet) for seed in range(3))
+    texts = [f"{a}\n{a}", f"{a[: a.index('.')]}\n{b}\n{c}{footer(1)}", f"{c}{footer(1)}\n{b}"]
+    spool, copies = spool_of(texts, tmp_path, step=1), Copies()
+    copies.read(spool.text.folder)
+    assert spool.counts["documents"] == 2
+    expected = [likeness.letters_of(re.sub(r"\W", "", text).lower()) for text in texts]
+    originals = [i for i, x in enumerate(copies._originals) if x == i]
+    assert originals[:2] == [0, 1]
+    assert [copies._letters(i) for i in originals] == [expected[i] for i in originals]

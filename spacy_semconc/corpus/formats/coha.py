@@ -6,7 +6,6 @@ Both are cleaned as in Appendix C of the paper on deverbal prepositions.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import Any
 
 from ...errors import SemconcError
@@ -129,11 +128,8 @@ def _wlp_tokens(rows: list[list[str]]) -> Tokens:
             has_ends |= row[0].lower() == "<eos>"
     words, lemmas, tags = ([row[i] for row in kept] for i in range(3))
     spaces = [True] * len(words)
-    starts = [
-        a + i
-        for a, b in pairwise(sorted({*breaks, len(words)}))
-        for i in ([0] if has_ends else sentence_starts(words[a:b], spaces[a:b]))
-    ]
+    starts = sorted(breaks - {len(words)})
+    starts = starts if has_ends or not words else sentence_starts(words, spaces, starts)
     return Tokens(words, spaces, starts, {"lemmas": lemmas, "tags": tags})
 
 

@@ -134,14 +134,9 @@ def _tokens(body: Element, taken: Counter[str]) -> Tokens | None:
             tokens.spaces += [True] * len(marks)
             analyses += [("", "", "")] * len(marks)
     taken.update(own)
-    bounds = zip(starts, [*starts[1:], len(tokens)], strict=True)
-    marked = body.find(".//{*}s") is not None
-    tokens.starts = [
-        a + i
-        for a, b in bounds
-        if a < b
-        for i in ([0] if marked else sentence_starts(tokens.words[a:b], tokens.spaces[a:b]))
-    ]
+    tokens.starts = [start for start in starts if start < len(tokens)]
+    if tokens.words and body.find(".//{*}s") is None:
+        tokens.starts = sentence_starts(tokens.words, tokens.spaces, tokens.starts)
     columns = zip(("lemmas", "tags", "pos"), zip(*analyses, strict=True), strict=False)
     tokens.columns = {name: list(values) for name, values in columns if any(values)}
     return tokens
