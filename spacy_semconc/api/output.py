@@ -71,7 +71,8 @@ class Run:
     @cached_property
     def selection(self) -> Selection:
         builder, exclude = self.builder, self.settings.exclude
-        return Selection(builder.reader, read_lines(exclude) if exclude else (), builder.targets)
+        lines = read_lines(exclude) if exclude else ()
+        return Selection(builder.reader, lines, builder.targets, self.settings.pos)
 
     def check(self) -> None:
         """Report a bad word list, model or layer before any text is read."""

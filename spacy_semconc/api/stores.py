@@ -24,7 +24,7 @@ from .output import Run, replacing
 
 WHOLE = "corpus"
 MAX_SHARDS = 100_000
-_NOT_SETTINGS = {"targets", "lang", "vectors"}
+_NOT_SETTINGS = {"targets", "lang", "vectors", "pos"}
 
 
 def _opened(path: Input) -> Store:
@@ -82,6 +82,7 @@ def open_store(path: Input, settings: Settings, periods: bool = False) -> Store 
             )
         store = _periods(store, path, conditions)
     spec = store.spec
+    spec.require_classes(settings.pos, f"The store {path}")
     wanted = settings.model_dump(include=asked & set(StoreSpec.model_fields) - _NOT_SETTINGS)
     given = settings.model_dump(include=asked & set(ENCODER))
     given = {name: value for name, value in given.items() if value != "auto"}
@@ -102,7 +103,9 @@ def adopt(run: Run, spec: StoreSpec) -> None:
     given = run.settings.model_dump(include=run.settings.model_fields_set)
     given = {name: value for name, value in given.items() if value != "auto"}
     settings = run.settings.model_copy(update=stored | {"model": vectors.model} | given)
-    builder.settings = builder.reader.settings = settings
+    builder.settings = settings
+    # A narrower --pos only chooses among the scores.
+    builder.reader.settings = settings.model_copy(update={"pos": spec.pos})
     if spec.targets is None and builder.targets:
         builder.whole_vocabulary = True
         if phrases := builder.targets.phrases():

@@ -120,7 +120,7 @@ class Builder:
     @cached_property
     def spec(self) -> StoreSpec:
         digest = self.targets.digest if self.targets and not self.whole_vocabulary else None
-        return StoreSpec.of(self.encoder.spec, self.settings, digest)
+        return StoreSpec.of(self.encoder.spec, self.reader.settings, digest)
 
     def open(self, corpus: Input) -> Source:
         return Source(corpus, self.settings, self.notes)

@@ -8,10 +8,9 @@ from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import Any
 
-from ..cores import allotted_cores
+from ..cores import ONE_THREAD, allotted_cores
 from ..errors import SemconcError, logger
 from ..settings import Settings
-from .pools import ONE_THREAD
 
 try:
     import dask

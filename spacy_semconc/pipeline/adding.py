@@ -40,7 +40,8 @@ def _stream(docs: Docs, nlp: Language, settings: Settings, encode: bool) -> Iter
     if isinstance(docs, str | Path):
         if len(str(docs)) > 1000 or "\n" in str(docs):
             raise SemconcError("A string is taken as a path. For text, pass nlp.pipe([text]).")
-        docs = Reader(settings, nlp).open(docs, annotate=encode or "lemma" in settings.key)
+        annotate = encode or "lemma" in settings.key or bool(settings.pos)
+        docs = Reader(settings, nlp).open(docs, annotate)
     elif isinstance(docs, DocBin):
         docs = docs.get_docs(nlp.vocab)
     for doc in [docs] if isinstance(docs, Doc) else docs:

@@ -85,6 +85,7 @@ def make_aggregator(
     nlp: Language,
     name: str,
     key: str,
+    pos: str | list[str] | None,
     simple_words: bool,
     keep_repeats: bool,
     unit: str | None,

@@ -7,7 +7,7 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..build.pools import Pools
+from ..build.workers import Workers
 from ..checkpoints import Mapper, in_process
 from ..corpus.readers import Reader
 from ..encoder.encoder import Encoder, SentenceEncoder
@@ -31,8 +31,8 @@ def bench(
     nlp: Language, settings: Settings, encoder: SentenceEncoder | None
 ) -> Iterator[tuple[Reader, Path, Mapper, Mapper]]:
     """A reader, a folder to work in, and where to parse and to encode."""
-    with scratch_folder() as folder, Pools() as pools:
+    with scratch_folder() as folder, Workers() as workers:
         reader = LentReader(settings, nlp, Path(folder))
-        reading = pools.reading if reader.can_travel else in_process
-        encoding = pools.encoding if isinstance(encoder, Encoder) else in_process
+        reading = workers.reading if reader.can_travel else in_process
+        encoding = workers.encoding if isinstance(encoder, Encoder) else in_process
         yield reader, Path(folder), reading, encoding

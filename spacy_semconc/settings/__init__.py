@@ -44,7 +44,16 @@ class Settings(Difficulty, Grammaticalization, Change, Common):
 DEFAULTS = Settings()
 
 # The settings that the aggregator takes.
-AGGREGATOR = ("key", "simple_words", "keep_repeats", "unit", "seed", "min_count", "corrected")
+AGGREGATOR = (
+    "key",
+    "pos",
+    "simple_words",
+    "keep_repeats",
+    "unit",
+    "seed",
+    "min_count",
+    "corrected",
+)
 
 PAPER: dict[str, Any] = {
     "model": "google-bert/bert-large-uncased",

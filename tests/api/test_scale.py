@@ -30,7 +30,7 @@ from support import (
 )
 
 import spacy_semconc
-from spacy_semconc.build import accumulator, chunks, pools, reading
+from spacy_semconc.build import accumulator, chunks, reading
 from spacy_semconc.build.cluster import open_cluster
 from spacy_semconc.corpus.readers import Reader
 from spacy_semconc.encoder.encoder import Encoder
@@ -213,13 +213,6 @@ def test_two_runs_do_not_share_a_folder(semconc, corpus):
     Path("output/.semconc-work").mkdir(parents=True)
     with FileLock("output/.semconc-work/lock"):
         assert "Another run is writing output" in semconc.fails(*arguments(corpus))
-
-
-def test_a_pool_reads_as_one_process_does(semconc, corpus, expected, monkeypatch):
-    monkeypatch.setattr(pools, "_POOL_SECONDS", 1e-9)
-    monkeypatch.setattr(pools, "allotted_cores", lambda: 2)
-    semconc(*arguments(corpus))
-    same(read_tsv("output/scores.tsv"), expected)
 
 
 def test_local_workers(semconc, corpus, expected):

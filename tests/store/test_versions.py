@@ -23,7 +23,9 @@ def test_a_saved_aggregator_opens_whole(version):
     expected = read_tsv(folder / "scores.tsv")
     saved = expected.set_index("word")["change_score"].to_dict()
     assert nlp(" ".join(saved))._.change_scores == pytest.approx(saved)
-    same_scores(expected, aggregator.compare()[list(expected)])
+    # Tests and intervals are worked out anew, by the release that opens it.
+    estimates = [x for x in expected if not x.endswith(("_p", "_q", "_low", "_high", "_change"))]
+    same_scores(expected[estimates], aggregator.compare()[estimates])
     [text] = Store.open(folder / "state/store").corpora["new"].texts
     assert [use.concordance()[:2] for use in text.uses("the", 99, 0)] == [("", "The")] * 36
 
