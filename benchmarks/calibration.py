@@ -1,39 +1,44 @@
-"""Do the tests keep quiet where nothing changed, and find what was planted?
+"""Do the tests and the verdicts keep quiet where nothing changed, and find what was planted?
 
-    python benchmarks/calibration.py demo:all
-    python benchmarks/calibration.py oanc.jsonl.gz --where genre=slate
+    python benchmarks/calibration.py splits demo:old demo:new --documents 12 12
+    python benchmarks/calibration.py slips demo:new --documents 6 6
+    python benchmarks/calibration.py planted demo:old demo:new --documents 30 30 --times 3
 
-Random documents of the corpus are encoded once and split again and again, by document.
+The corpora are encoded once, and their documents are dealt to two sides again and again.
 Planting needs en_core_web_sm, to tell nouns.
 """
 
 import argparse
-import copy
-import math
 import random
-import warnings
+import string
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 import spacy
 from spacy.tokens import Doc
+from splitting import Uses
 
-from spacy_semconc import SemconcWarning
+from spacy_semconc.analyses.compare import compare_corpora
+from spacy_semconc.analyses.timeline import trace
 from spacy_semconc.corpus.source import Source
 from spacy_semconc.encoder.encoder import Encoder
 from spacy_semconc.lists import Lists, word_lists
-from spacy_semconc.pipeline.annotations import VECTORS
-from spacy_semconc.settings import DEFAULTS, Settings
+from spacy_semconc.methods.significance import FDR
+from spacy_semconc.settings import Settings
+from spacy_semconc.store.corpus import side_by_side
+from spacy_semconc.store.spec import StoreSpec
 
-PLANTINGS, PLANTED = 5, 20
+TESTS = ("change", "shift", "sense")
+SLIPS, PLANTED, TAGGED_TOKENS = 0.02, 20, 60_000
 
 
 class Remembering(Encoder):
     """Planting rewrites few sentences, so the others are not encoded again."""
 
-    def __init__(self) -> None:
-        super().__init__(DEFAULTS)
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
         self.known: dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]] = {}
 
     def on_device(self, sentences: Lists, stay: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -45,59 +50,94 @@ class Remembering(Encoder):
         return tuple(map(np.concatenate, zip(*(self.known[key] for key in keys), strict=True)))
 
 
-nlp = spacy.blank("en")
-vectors = nlp.add_pipe("semconc_vectors")
-vectors.model.attrs["encoder"] = Remembering()
-aggregator = nlp.add_pipe("semconc_aggregator")
+class Study:
+    """Random documents of the corpora, up to a number of tokens, with their vectors."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.settings = Settings(where=args.where, model=args.model, adapter=args.adapter)
+        self.sizes, self.rng = args.documents, random.Random(args.seed)
+        self.nlp, encoder = spacy.blank("en"), Remembering(self.settings)
+        self.vectors = self.nlp.add_pipe("semconc_vectors")
+        self.vectors.model.attrs["encoder"] = encoder
+        self.spec = StoreSpec.of(encoder.spec, self.settings)
+        records = [record for path in args.corpora for record in Source(path, self.settings)]
+        docs, tokens = [], 0
+        for record in self.rng.sample(records, len(records)):
+            docs.append(self.nlp.tokenizer(record.content)[: args.most].as_doc())
+            if (tokens := tokens + len(docs[-1])) >= args.tokens:
+                break
+        print(f"{len(docs)} documents, {tokens:,} tokens", flush=True)
+        self.docs = list(self.vectors.pipe(docs))
+
+    def deal(self) -> list[list[int]]:
+        """The numbers of each side's documents."""
+        numbers = iter(self.rng.sample(range(len(self.docs)), sum(self.sizes)))
+        return [[next(numbers) for _ in range(size)] for size in self.sizes]
+
+    def scores(self, uses: Uses, sides: Sequence[Sequence[int]]) -> pd.DataFrame:
+        """scores.tsv, or with more than two sides timeline.tsv."""
+        corpora = (uses.corpus(side, self.rng.getrandbits(32)) for side in sides)
+        named = side_by_side({str(i): corpus for i, corpus in enumerate(corpora)})
+        if len(sides) > 2:
+            return trace(named, self.settings, spec=self.spec).table.set_index("word")
+        found = compare_corpora(*named.values(), self.settings, spec=self.spec)
+        return found.scores.set_index("word")
+
+    def between(self, source: list[Doc], target: list[Doc]) -> pd.DataFrame:
+        cut, docs = len(source), source + target
+        return self.scores(Uses.of_docs(docs), [range(cut), range(cut, len(docs))])
+
+    def rewritten(self, docs: list[Doc], rewrite: Callable[[str], str]) -> list[Doc]:
+        """The Docs with other words, encoded as they now read."""
+        new = (
+            Doc(doc.vocab, [rewrite(t.text) for t in doc], [bool(t.whitespace_) for t in doc])
+            for doc in docs
+        )
+        return list(self.vectors.pipe(new))
 
 
-def sample(args: argparse.Namespace, rng: random.Random) -> list[Doc]:
-    """Documents up to the token budget, each cut to `--most` tokens."""
-    records = list(Source(args.corpus, Settings(where=args.where)))
-    rng.shuffle(records)
-    docs, tokens = [], 0
-    for record in records:
-        docs.append(nlp.tokenizer(record.content)[: args.most].as_doc())
-        if (tokens := tokens + len(docs[-1])) >= args.tokens:
-            break
-    print(f"{len(docs)} documents, {tokens:,} tokens")
-    return list(vectors.pipe(docs))
+def found_in(scores: pd.DataFrame) -> dict[str, pd.Series]:
+    found = {f"{x}_q": scores[f"{x}_q"] < FDR for x in (*TESTS, "trend") if f"{x}_q" in scores}
+    return found | {"verdict": scores["verdict"].fillna("") != ""}
 
 
-def compare(source: list[Doc], target: list[Doc]) -> pd.DataFrame:
-    aggregator.reset()
-    aggregator.add(source, corpus="source")
-    aggregator.add(target, corpus="target")
-    return aggregator.compare().set_index("word")
+def splits(study: Study, times: int) -> None:
+    uses, rows = Uses.of_docs(study.docs), []
+    for _ in range(times):
+        scores = study.scores(uses, study.deal())
+        row = {name: x.any() for name, x in found_in(scores).items()}
+        row |= {f"{x}_p": (scores[f"{x}_p"].dropna() < 0.05).mean() for x in TESTS}
+        rows.append(row | {"words": scores.index.nunique()})
+    table = pd.DataFrame(rows)
+    print(f"Splits with any finding, of {times}:", table.select_dtypes(bool).sum().to_dict())
+    print("Means, of p under 0.05:", table.select_dtypes("number").mean().round(3).to_dict())
 
 
-def null_split(docs: list[Doc], share: float, rng: random.Random) -> dict[str, float]:
-    docs = rng.sample(docs, len(docs))
-    cut = round(len(docs) * share)
-    scores = compare(docs[:cut], docs[cut:])
-    rare = scores[["freq_source", "freq_target"]].min(axis=1) <= 20
-    row = {"share": share, "words": len(scores), "rare mean": scores["change_score"][rare].mean()}
-    for test in ("change", "shift"):
-        row[f"{test} p<.05"] = (scores[f"{test}_p"].dropna() < 0.05).mean()
-        row[f"{test} q<.05"] = (scores[f"{test}_q"] < 0.05).sum()
-    return row
+def slips(study: Study, times: int) -> None:
+    """One letter in fifty is misread on one side, whose text is the other side's or its own."""
+    rng = study.rng
 
+    def misread(word: str) -> str:
+        wrong = (x.isalpha() and rng.random() < SLIPS for x in word)
+        return "".join(rng.choice(string.ascii_lowercase) if next(wrong) else x for x in word)
 
-def rewrite(doc: Doc, words: list[str], encode: bool) -> Doc:
-    """The Doc with other words: encoded as they now read, or with the vectors that it had."""
-    new = Doc(nlp.vocab, words=words, spaces=[bool(token.whitespace_) for token in doc])
-    if not encode:
-        new.user_data[VECTORS] = doc.user_data[VECTORS]
-    return new
+    for _ in range(times):
+        first, second = ([study.docs[i] for i in side] for side in study.deal())
+        scanned = study.rewritten(second, misread)
+        for name, source in (("the same documents", second), ("other documents", first)):
+            scores = study.between(source, scanned)
+            counts = {test: int(x.sum()) for test, x in found_in(scores).items()}
+            print(f"Against {name}, of {len(scores)} words:", counts)
 
 
 def noun_means(docs: list[Doc]) -> dict[str, np.ndarray]:
     """The mean direction of each word that is a noun in nine of ten uses."""
     tagger = spacy.load("en_core_web_sm", enable=["tok2vec", "tagger", "attribute_ruler"])
-    tagged = [token for doc in tagger.pipe(doc.text for doc in docs) for token in doc]
+    texts = (doc[: TAGGED_TOKENS // len(docs)].text for doc in docs)
+    tagged = [token for doc in tagger.pipe(texts) for token in doc]
     uses = Counter(token.lower_ for token in tagged)
     as_noun = Counter(token.lower_ for token in tagged if token.pos_ == "NOUN")
-    means = {w: 0 for w, n in as_noun.items() if w.isalpha() and n >= max(15, 0.9 * uses[w])}
+    means = {w: 0 for w, n in as_noun.items() if w.isalpha() and n >= max(5, 0.9 * uses[w])}
     for token in (t for doc in docs for t in doc if t.lower_ in means):
         means[token.lower_] = means[token.lower_] + token._.semconc_vector
     return {word: total / np.linalg.norm(total) for word, total in means.items()}
@@ -118,106 +158,44 @@ def choose_pairs(
     return pairs
 
 
-def told_p(source: list[Doc], target: list[Doc], word: str, donor: str) -> float:
-    """Fisher's exact test on blocks of documents, for one who is told which uses are planted."""
-
-    def blocks(docs: list[Doc], *words: str) -> int:
-        wanted = [nlp.vocab.strings[word] for word in words]
-        return len(
-            {i % 32 for i, x in enumerate(docs) if np.isin(x.to_array("LOWER"), wanted).any()}
-        )
-
-    before, after, changed = (
-        blocks(source, word),
-        blocks(target, word, donor),
-        blocks(target, donor),
-    )
-    return math.comb(after, changed) / math.comb(before + after, changed)
+def plantings(study: Study, times: int) -> Iterator[pd.DataFrame]:
+    """For each planted word, what found it."""
+    means = noun_means(study.docs)
+    for _ in range(times):
+        sides = source, target = [[study.docs[i] for i in side] for side in study.deal()]
+        counts = [Counter(token.lower_ for doc in docs for token in doc) for docs in sides]
+        pairs = choose_pairs(means, *counts, study.rng)
+        changed = study.rewritten(target, lambda word, pairs=pairs: pairs.get(word.lower(), word))
+        scores = study.between(source, changed).reindex(pairs.values())
+        table = pd.DataFrame(found_in(scores))
+        table["any q"] = table.filter(like="_q").any(axis=1)
+        table["any p"] = (scores[[f"{x}_p" for x in TESTS]] < 0.05).any(axis=1)
+        yield table.assign(lower_kappa=scores["change_score"] < 0)
 
 
-def planted(source: list[Doc], target: list[Doc], pairs: dict[str, str], encode: bool) -> list:
-    """A row for each planted word."""
-    docs = [rewrite(doc, [pairs.get(t.lower_, t.text) for t in doc], encode) for doc in target]
-    scores = compare(source, docs)
-    uses = Counter(token.lower_ for doc in target for token in doc)
-    texts = ["".join(doc.text.lower().split()) for doc in target]
-    rows = []
-    for donor, word in pairs.items():
-        score = scores.reindex([word]).iloc[0]
-        row = {
-            "relabelled": "in the text" if encode else "after encoding",
-            "word": word,
-            "donor": donor,
-            "share": uses[donor] / (uses[donor] + uses[word]),
-            "uses": uses[donor] + uses[word],
-            "q<.05": score["change_q"] < 0.05 or score["shift_q"] < 0.05,
-            "p<.05": score["change_p"] < 0.05 or score["shift_p"] < 0.05,
-            "broader": score["change_score"] < 0,
-            "told p<.001": told_p(source, target, word, donor) < 0.001,
-        }
-        if encode and word in scores.index:  # Examples are encoded from the text.
-            top = aggregator.examples(word, "target", 10).itertuples()
-            around = ["".join((x.left[-25:] + x.word + x.right[:25]).lower().split()) for x in top]
-            row["top 10 planted"] = np.mean([all(x not in t for t in texts) for x in around])
-        rows.append(row)
-    return rows
+def planted(study: Study, times: int) -> None:
+    table = pd.concat(plantings(study, times))
+    print(f"Of {len(table)} planted words:", table.mean().round(2).to_dict())
 
 
-def plantings(source: list[Doc], target: list[Doc], rng: random.Random) -> pd.DataFrame:
-    means = noun_means(target)
-    counts = [Counter(token.lower_ for doc in docs for token in doc) for docs in (source, target)]
-    rows = []
-    for _ in range(PLANTINGS):
-        pairs = choose_pairs(means, *counts, rng)
-        rows += planted(source, target, pairs, False) + planted(source, target, pairs, True)
-    return pd.DataFrame(rows)
-
-
-def summary(table: pd.DataFrame, by: list) -> str:
-    groups = table.groupby(["relabelled", *by], observed=True)
-    shares = groups[["q<.05", "p<.05", "broader", "top 10 planted", "told p<.001"]].mean()
-    return shares.assign(words=groups.size()).round(3).to_string()
-
-
-def restyled(source: list[Doc], target: list[Doc]) -> dict:
-    """One side in short sentences: every comma a full stop. No word's meaning differs."""
-    docs = [rewrite(d, ["." if t.text in ",;" else t.text for t in d], True) for d in target]
-    scores = compare(source, docs)
-    return {
-        "words": len(scores),
-        "offset": scores.attrs["offset"],
-        "against zero": (scores["change_q"] < 0.05).sum(),
-        "against zero and the offset": scores["verdict"].isin(["broader", "narrower"]).sum(),
-    }
-
-
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
+    checks = {"splits": (splits, 200), "slips": (slips, 1), "planted": (planted, 5)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus")
+    parser.add_argument("check", choices=checks)
+    parser.add_argument("corpora", nargs="+")
     parser.add_argument("--where", action="append", default=[])
-    parser.add_argument("--tokens", type=int, default=300_000)
-    parser.add_argument("--most", type=int, default=4000, help="tokens taken from a document")
-    parser.add_argument("--restyle", action="store_true", help="also cut one side's sentences")
-    parser.add_argument("--splits", type=int, default=10, help="how many, from 2")
-    parser.add_argument("--splits-only", action="store_true", help="plant nothing")
+    parser.add_argument(
+        "--documents", type=int, nargs="+", default=[12, 12], help="on each side, or in each period"
+    )
+    parser.add_argument("--times", type=int, help="how often to deal the documents")
+    parser.add_argument("--tokens", type=int, default=310_000, help="how many to encode")
+    parser.add_argument("--most", type=int, help="tokens taken from a document")
+    parser.add_argument("--model", default="auto")
+    parser.add_argument("--adapter", default="auto")
     parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
-    warnings.simplefilter("ignore", SemconcWarning)
-    rng = random.Random(args.seed)
-    docs = sample(args, rng)
-    planting = copy.copy(rng)
-    table = pd.DataFrame(null_split(docs, (0.5, 0.1)[i % 2], rng) for i in range(args.splits))
-    print(table.round(3).to_string(), table.agg(["mean", "median"]).round(3).to_string(), sep="\n")
-    print(table.groupby("share").mean().round(3).to_string(), flush=True)
-    if args.splits_only:
-        return
-    source, target = docs[::2], docs[1::2]
-    table = plantings(source, target, planting)
-    print(summary(table, []))
-    print(summary(table, [pd.cut(table["share"], [0.29, 0.5, 1])]))
-    print(summary(table, [pd.cut(table["uses"], [49, 99, np.inf])]))
-    if args.restyle:
-        print("restyled:", restyled(source, target))
+    args = parser.parse_args(arguments)
+    check, times = checks[args.check]
+    check(Study(args), args.times or times)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,9 @@ def topic_inflation(p: np.ndarray, run_tokens: float) -> float:
     return float(max(1.0, min(seen, most)))
 
 
-def median_of(values: pd.Series, whole_vocabulary: bool) -> float | None:
+def median_of(
+    values: pd.Series, whole_vocabulary: bool, fewest: int = MEDIAN_WORDS
+) -> float | None:
     """What style does to every word, if there are words enough to tell."""
-    enough = whole_vocabulary and values.count() >= MEDIAN_WORDS
+    enough = whole_vocabulary and values.count() >= fewest
     return float(values.median()) if enough else None

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .change import IDENTICAL
-from .like_words import median_of, usual_shift
+from .like_words import FEWEST_WORDS, median_of, usual_shift
 from .significance import FDR, q_values
 
 VERDICTS = ("broader", "narrower", "shifted")
@@ -51,7 +51,7 @@ def beside_like_words(table: pd.DataFrame, whole_vocabulary: bool) -> pd.DataFra
     """The tested rows of two corpora get their `excess` of shift, and the `middle` change."""
     return table.assign(
         excess=table["shift_low"] - usual_shift(table, whole_vocabulary),
-        middle=median_of(table["corrected_change"], whole_vocabulary) or 0.0,
+        middle=median_of(table["corrected_change"], whole_vocabulary, FEWEST_WORDS) or 0.0,
     )
 
 
@@ -74,7 +74,7 @@ def judged(table: pd.DataFrame, senses: pd.DataFrame | None, from_senses: bool) 
     """A row for each word, with its verdict and the scores of its senses, if there are any."""
     if senses is None:
         senses = pd.DataFrame(np.nan, table.index, SENSE_COLUMNS)
-    table = with_q(table.join(senses), "sense")
+    table = table.join(senses)
     table = by_senses(table) if from_senses else by_sums(table)
     said = (table["verdict"] != "") & (table["sense_q"] < FDR)
     finding = table["finding"].astype(object).where(said, "").astype(str)

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -133,18 +134,58 @@ def test_repeats_do_not_pass_for_a_narrowing(semconc, corpora, new):
     assert kept > dropped + 0.2
 
 
-def test_a_new_sense_comes_first_with_its_sentences(semconc, corpora):
+def with_a_new_sense():
     before, after = make_documents(1, 30), make_documents(2, 30)
     # Lines that differed only in numbers would count once.
     ends = [[f"\nBank {x} {chr(97 + i // 6)}{'uvwxyz'[i % 6]}" for x in "1234"] for i in range(30)]
     after = [text + "".join(end) for text, end in zip(after, ends, strict=True)]
-    semconc("compare", write_jsonl("a.jsonl", before), write_jsonl("b.jsonl", after))
+    return write_jsonl("a.jsonl", before), write_jsonl("b.jsonl", after)
+
+
+def test_a_new_sense_comes_first_with_its_sentences(semconc, corpora):
+    semconc("compare", *with_a_new_sense())
     top = scores().iloc[0]
     assert (top.word, top.verdict) == ("bank", "broader") and top.shift_q < 1e-3
     assert top.change_low < top.change_score < top.change_high < 0
     assert scores()["verdict"].notna().sum() <= 2
     shown = semconc("examples", "output", "bank")
-    assert "'target'" in shown.err and shown.out.count("\tBank\t") == 10
+    assert "From 'target'" in shown.err and shown.out.count("\tBank\t") == 10
+
+
+def test_terminal_tables_and_record_agree_on_verdicts(semconc, corpora):
+    printed = semconc("compare", *with_a_new_sense()).out
+    table, senses = scores(), read_tsv("output/senses.tsv")
+    counts = {x: int((table["verdict"] == x).sum()) for x in ("broader", "narrower", "shifted")}
+    assert run()["verdicts"] == counts and run()["verdicts_from"] == "sums"
+    for verdict, count in counts.items():
+        assert re.search(rf"{verdict.capitalize()} in [a-z ]+\({count}\)", printed)
+    assert table["finding"][0] in printed
+    assert senses["word"].unique().tolist() == table["word"].tolist()
+    assert senses.groupby("word", sort=False)["sense"].max().tolist() == table["senses"].tolist()
+
+
+def test_merged_senses_are_tested_anew(semconc, corpora):
+    semconc("compare", *with_a_new_sense())
+    assert scores().set_index("word").at["bank", "sense_q"] < 0.01
+    senses = read_tsv("output/senses.tsv")
+    senses.loc[senses["word"] == "bank", "label"] = "any bank"
+    senses.to_csv("mine.tsv", sep="\t", index=False)
+    stores = "output/source.semconc", "output/target.semconc"
+    assert "edited them: bank" in semconc("compare", *stores, "--senses", "mine.tsv").out
+    bank = scores().set_index("word").loc["bank"]
+    assert (bank["senses"], bank["sense_p"], run()["edited_senses"]) == (1, 1, ["bank"])
+    assert "any bank" in read_tsv("output/senses.tsv")["label"].tolist()
+
+
+def test_an_old_store_gets_verdicts_from_sums(corpora):
+    store = ROOT / "tests/store/version_2/state/store"
+    sides = store, None, "output"
+    table = spacy_semconc.compare(*sides, source="old", target="new")
+    assert table.attrs["run"]["verdicts_from"] == "sums" and table["least_change"].notna().all()
+    assert scores()[["senses", "sense_change", "sense_q", "finding"]].isna().all(axis=None)
+    assert read_tsv("output/senses.tsv").empty
+    with pytest.raises(spacy_semconc.SemconcError, match=r"--senses cannot .* `semconc reduce`"):
+        spacy_semconc.compare(*sides, source="old", target="new", senses="output/senses.tsv")
 
 
 def test_few_documents_and_one_sided_words(semconc, corpora, old, new):
@@ -253,6 +294,7 @@ def test_cells_are_never_formulas(semconc, corpora, old, new):
         (["--unit", "writer"], "no value for the field 'writer'"),
         (["--targets", "empty.txt"], "empty.txt is empty"),
         (["--exclude", "missing.txt"], "Cannot read missing.txt"),
+        (["--senses", "missing.tsv"], "missing.tsv"),
         (["--config", "empty.txt"], "no [semconc] section"),
         (["--device", "cuda:99"], "no device 'cuda:99'"),
         (["-o", "empty.txt"], "Cannot write in empty.txt"),

@@ -32,7 +32,11 @@ def test_timeline(semconc, corpus, periods, options):
     assert table.groupby("word")["period"].apply(list).tolist() == [YEARS] * table["word"].nunique()
     bank = table[:4].set_index("period")
     assert set(bank["word"]) == {"bank"} and set(bank["peak_period"]) == {1820}
-    assert "bank" in printed.out
+    assert "1810 and 1820" in printed.out and table["peak_period"][4:].isna().all()
+    tokens = [len(" ".join(periods[year]).split()) for year in YEARS]
+    np.testing.assert_allclose(bank["per_million"], bank["freq"] * 1e6 / tokens, rtol=1e-6)
+    senses = read_tsv("output/senses.tsv").query("word == 'bank'").groupby("corpus")
+    np.testing.assert_allclose(senses["per_million"].sum(), bank["per_million"], rtol=1e-5)
     assert (bank["shift_q"] < 0.05).tolist() == [False, False, True, False]
     assert (bank["drift_low"] > 0).tolist() == [False, False, True, True]
     assert ((bank["kappa_low"] < bank["kappa"]) & (bank["kappa"] < bank["kappa_high"])).all()
@@ -41,6 +45,7 @@ def test_timeline(semconc, corpus, periods, options):
     assert bank.at[1800, "trend_low"] < slope < bank.at[1800, "trend_high"] < 0
     owl = table[table["word"] == "owl"]
     assert owl["freq"].tolist() == [0, 0, 16, 16]
+    assert set(zip(owl["first_seen"], owl["last_seen"], strict=True)) == {(1820, 1850)}
     assert owl["note"].tolist()[:2] == ["too few uses"] * 2
 
     semconc("compare", "output/periods.semconc", "--source", 1810, "--target", 1820, "-o", "step")

@@ -32,7 +32,7 @@ def show(command: str, result: Any, output: str, prog: str) -> None:
     elif command == "senses":
         show_senses(result)
     elif command == "timeline":
-        show_timeline(result, out)
+        show_timeline(result, out, prog)
     elif command == "evaluate":
         show_evaluation(result, out)
     if command in _REPORTING and not isinstance(result, Plan):

@@ -62,6 +62,9 @@ def _where_next(table: pd.DataFrame, out: Path, prog: str) -> None:
     _unscored_targets(run)
     if run["edited_senses"]:
         print(f"Senses as you edited them: {plain(some(run['edited_senses'], 20))}.")
+    unsure = table[table["senses"].notna() & table["sense_p"].isna()]["word"].nunique()
+    if unsure and run["verdicts_from"] == "senses":
+        print(f"{unsure:,} words are in too few documents to tell a sense from a text's topic.")
     words = shlex.join([out.as_posix(), str(plain(first))])
     if table["senses"].notna().any():
         print(f"Each word's senses and their shares: {out / 'senses.tsv'}")
@@ -94,7 +97,7 @@ def show_comparison(scores: pd.DataFrame, out: Path, prog: str) -> None:
     _where_next(scores, out, prog)
 
 
-def show_timeline(table: pd.DataFrame, out: Path, prog: str = "semconc") -> None:
+def show_timeline(table: pd.DataFrame, out: Path, prog: str) -> None:
     run, found = table.attrs["run"], findings(table)
     spans = [f"{x.changed_after} and {x.changed_by}" for x in found.itertuples()]
     columns = {"verdict": found["verdict"], "between": pd.Series(spans, found.index, object)}
