@@ -47,12 +47,15 @@ class Judged:
         return judged(table, self.senses.scores if self.senses else None, self.basis == "senses")
 
 
+def by_runs(corpus: Corpus, unit: str | None) -> bool:
+    """Whether runs of sentences stand in for its few documents."""
+    return not (unit or corpus.whole_units) and len(corpus.hashes("units")) < FEW_UNITS
+
+
 def inflation_of(corpora: Iterable[Corpus], unit: str | None, p: pd.Series) -> float:
-    """1, unless a corpus is resampled by runs of sentences. `p` is that of each word's shift."""
-    cut = [x for x in corpora if len(x.hashes("units")) < FEW_UNITS and not x.whole_units]
-    if unit or not cut:
-        return 1.0
-    return topic_inflation(p.to_numpy(), max(min(x.info.counts["tokens"] for x in cut), 1) / BLOCKS)
+    """1, unless a corpus is resampled by runs. `p` is that of each word's shift."""
+    tokens = [x.info.counts["tokens"] for x in corpora if by_runs(x, unit)]
+    return topic_inflation(p.to_numpy(), max(min(tokens), 1) / BLOCKS) if tokens else 1.0
 
 
 def judge(

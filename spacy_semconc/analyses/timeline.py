@@ -17,7 +17,7 @@ from ..settings import Settings
 from ..store.corpus import Corpus
 from ..store.spec import StoreSpec
 from .compare import concentrations, measure, word_counts
-from .judging import Judged, inflation_of, judge
+from .judging import Judged, by_runs, inflation_of, judge
 
 _STEP = ["change_score", "change_low", "change_high", "change_p"]
 _STEP += ["shift", "shift_low", "shift_high", "shift_p"]
@@ -67,19 +67,21 @@ def _links(rows: pd.DataFrame, reference: int | None) -> pd.DataFrame:
 
 
 def _pairs(
-    corpora: Sequence[Corpus], rows: pd.DataFrame, links: pd.DataFrame, corrected: bool
+    corpora: Sequence[Corpus], rows: pd.DataFrame, links: pd.DataFrame, settings: Settings
 ) -> pd.DataFrame:
-    """The `measures` of each word between the two periods of each of its links."""
+    """The tested `measures` of each word between the two periods of each of its links."""
     tables = []
     distinct = links.drop_duplicates(["word", "since", "period"])
     for (since, period), group in distinct.groupby(["since", "period"]):
-        table = measure(corpora[since], corpora[period], pd.Index(group["word"]), corrected)
-        tables.append(table.assign(since=since, period=period).reset_index())
+        both = corpora[since], corpora[period]
+        table = measure(*both, pd.Index(group["word"]), settings.corrected).reset_index()
+        inflation = inflation_of(both, settings.unit, table["distance_p"])
+        tables.append(table.assign(since=since, period=period, inflation=inflation))
     table = pd.concat(tables, ignore_index=True)
     for side, column in zip(SIDES, ("since", "period"), strict=True):
         own = rows[OWN].reindex(pd.MultiIndex.from_frame(table[["word", column]]))
         table[[f"{side}_{name}" for name in OWN]] = own.to_numpy()
-    return table
+    return with_tests(table, table["inflation"].to_numpy())
 
 
 def _whole_changes(
@@ -127,16 +129,16 @@ def trace(
     words = recurring_words(frequencies, settings.min_count, wanted)
     rows = _rows(stored, words, settings)
     links = _links(rows, None if reference is None else names.get_loc(reference))
-    pairs = _pairs(stored, rows, links, settings.corrected)
+    pairs = _pairs(stored, rows, links, settings)
+    pairs["shift_since"] = names[pairs["since"]]
 
     def linked(*kinds: str) -> pd.DataFrame:
         keys = ["word", "since", "period"]
         return links.loc[links["link"].isin(kinds), keys].drop_duplicates().merge(pairs, on=keys)
 
-    measured = [stored[i] for i in rows.index[rows["kappa"].notna()].unique("period")]
-    inflation = inflation_of(measured, settings.unit, linked("previous")["distance_p"])
-    rows["variance"] *= inflation
-    pairs = with_tests(pairs, inflation).assign(shift_since=names[pairs["since"]])
+    inflation = float(np.average(pairs["inflation"][pairs["inflation"] > 1].tolist() or [1]))
+    in_runs = [inflation if by_runs(corpus, settings.unit) else 1 for corpus in stored]
+    rows["variance"] *= np.tile(in_runs, len(words))
     found = judge(corpora, words, spec, edits, inflation)
     of_words = _whole_changes(linked("previous", "first"), found, names, whole_vocabulary)
     of_words = of_words.join(_courses(rows, names))
