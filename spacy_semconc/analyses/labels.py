@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..lists import coded, firsts_of, strings
+from ..lists import coded, firsts_of, ranges, strings
 from ..methods import labels as marking
 from ..methods.labels import REACH, Tokens
 from ..store.corpus import Corpus
@@ -22,18 +22,18 @@ LABEL_USES = 64
 _CENTRAL, _SHOWN = 8, 24
 # How common a token is in the whole text is counted in so many files: 2 million tokens.
 _FILES_COUNTED = 32
-_USES_AT_ONCE = 50_000
+_USES_AT_ONCE = 20_000
 
 
 def _numbered(uses: pd.DataFrame) -> np.ndarray:
-    return uses.groupby(["word", "sense"], observed=True, sort=False).ngroup().to_numpy()
+    return uses.groupby(["word", "sense"], observed=True, sort=False).ngroup().to_numpy(np.int32)
 
 
 def _ranks(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Each row's rank in its group, from 0. Among equals, the earlier row comes first."""
     order = np.lexsort([values, groups])
-    ranks = np.empty(len(order), np.int64)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = ranges(0, np.bincount(groups))
     return ranks
 
 
@@ -112,8 +112,9 @@ def _marks(
     labels, phrases = [], []
     for a, b in pairwise([0, *cuts, len(words)]):
         rows = slice(*np.searchsorted(senses, [a, b]))
-        labels += marking.labels(senses[rows] - a, windows[rows], words[a:b] - words[a], tokens)
-        phrases += marking.fixed_phrases(senses[rows] - a, windows[rows], b - a, tokens)
+        own = senses[rows].astype(np.int64) - a
+        labels += marking.labels(own, windows[rows], words[a:b] - words[a], tokens)
+        phrases += marking.fixed_phrases(own, windows[rows], b - a, tokens)
     return labels, phrases
 
 
@@ -131,6 +132,40 @@ def _texts(
     return texts, np.where(known, firsts_of(sizes)[owners] + numbers, -1)
 
 
+def _chosen(uses: pd.DataFrame, senses: np.ndarray, numbers: np.ndarray) -> pd.DataFrame:
+    """The uses to read. The samples come first, in the order of the senses."""
+    columns = [x for x in ("address", "closeness", "start", "end") if x in uses]
+    uses = uses if (known := numbers >= 0).all() else uses[known]
+    fair, central = _roles(uses)
+    [rows] = np.nonzero(fair | central)
+    rows = rows[np.lexsort([senses[known][rows], ~fair[rows]])]
+    more = {"sense": senses[known], "text": numbers[known], "fair": fair, "central": central}
+    return uses[columns].assign(**more).iloc[rows]
+
+
+def _read(
+    texts: Sequence[Text], uses: pd.DataFrame, count: int
+) -> tuple[Tokens, np.ndarray, np.ndarray, pd.DataFrame]:
+    """The text's tokens, each use's window and tag, and each sense's sentence with its `row`."""
+    reader, tags = _Reader(texts), np.zeros(len(uses), np.int32)
+    windows = np.zeros((len(uses), 2 * REACH + 1), np.int32)
+    senses, closeness, central = (uses[x].to_numpy() for x in ("sense", "closeness", "central"))
+    best, sentences = np.full(count, -np.inf), np.full(count, "", object)
+    rows, documents = np.zeros(count, int), np.full(count, -1)
+    spans = (uses["start"], uses["end"]) if "start" in uses else None
+    for x in locate(texts, uses["text"], uses["address"], spans):
+        windows[x.asked], tags[x.asked] = reader.windows(x), reader.number(x.pos)
+        merit, owners = closeness[x.asked] - marking.readability(x.last - x.first), senses[x.asked]
+        [own] = np.nonzero(central[x.asked] & (merit > best[owners]))
+        own = own[_ranks(owners[own], -merit[own]) == 0]
+        won = owners[own]
+        best[won], sentences[won] = merit[own], strings(_sentences(x, own))
+        rows[won], documents[won] = x.asked[own], x.documents[own]
+    shown = documents_of(texts, uses["text"].to_numpy()[rows], documents)
+    tokens = Tokens.of(list(reader.numbers), reader.counts)
+    return tokens, windows, tags, shown.assign(sentence=sentences, row=rows)
+
+
 def label_senses(
     corpora: Mapping[str, Corpus] | Sequence[Text], uses: pd.DataFrame
 ) -> pd.DataFrame:
@@ -140,51 +175,28 @@ def label_senses(
     With texts in place of corpora, `text` numbers those. `start` and `end`, if it has them, are
     as the `spans` of `concordance`. Each file is read once, so give all words in one call.
     """
-    uses = uses[uses["sense"] >= 0]
+    if (uses["sense"] < 0).any():
+        uses = uses[uses["sense"] >= 0]
     table = uses[["word", "sense"]].drop_duplicates().astype({"word": object})
-    table = table.assign(**dict.fromkeys(LABEL_COLUMNS, "")).reset_index(drop=True)
-    table = table.sort_values(["word", "sense"])
+    table = table.reset_index(drop=True).sort_values(["word", "sense"])
     # Senses are numbered as they first come. Their rows in the table are in another order.
-    senses = np.argsort(table.index.to_numpy())[_numbered(uses)]
-    table = table.reset_index(drop=True)
-
+    senses = np.argsort(table.index.to_numpy()).astype(np.int32)[_numbered(uses)]
+    table = table.reset_index(drop=True).assign(**dict.fromkeys(LABEL_COLUMNS, ""))
     texts, numbers = _texts(corpora, uses)
-    [rows] = np.nonzero(numbers >= 0)
-    if not len(rows):
+    if not (numbers >= 0).any():
         return table
-    fair, central = _roles(uses.iloc[rows])
-    [read] = np.nonzero(fair | central)
-    read = read[np.argsort(senses[rows[read]], kind="stable")]
-    rows, fair, central = rows[read], fair[read], central[read]
-    senses, numbers = senses[rows], numbers[rows]
-
-    reader, shown = _Reader(texts), []
-    windows, tags = np.zeros((len(rows), 2 * REACH + 1), np.int32), np.zeros(len(rows), np.int32)
-    spans = (uses["start"].iloc[rows], uses["end"].iloc[rows]) if "start" in uses else None
-    for x in locate(texts, numbers, uses["address"].to_numpy()[rows], spans):
-        windows[x.asked], tags[x.asked] = reader.windows(x), reader.number(x.pos)
-        [own] = np.nonzero(central[x.asked])
-        columns = x.asked[own], _sentences(x, own), (x.last - x.first)[own], x.documents[own]
-        shown.append(pa.table(columns, ["row", "sentence", "tokens", "document"]))
-    tokens = Tokens.of(list(reader.numbers), reader.counts)
+    uses = _chosen(uses, senses, numbers)
+    tokens, windows, tags, shown = _read(texts, uses, len(table))
+    senses = uses["sense"].to_numpy()[: uses["fair"].sum()]
     words = pd.factorize(table["word"])[0]
-    table["label"], table["phrase"] = _marks(senses[fair], windows[fair], words, tokens)
-    tagged = fair & (tags > 0)
+    table["label"], table["phrase"] = _marks(senses, windows, words, tokens)
+    [tagged] = np.nonzero(tags[: len(senses)])
     table["pos"] = tokens.written[marking.commonest(senses[tagged], tags[tagged], len(table))[0]]
-
-    best = pa.concat_tables(shown).sort_by("row")
-    own = best["row"].to_numpy()
-    merit = uses["closeness"].to_numpy()[rows[own]] - marking.readability(best["tokens"].to_numpy())
-    best = best.filter(_ranks(senses[own], -merit) == 0)
-    own = best["row"].to_numpy()
-    found = documents_of(texts, numbers[own], best["document"].to_numpy())
-    found["sentence"] = best["sentence"].to_numpy()
-    for name in ("sentence", "document", "date"):
-        table.loc[senses[own], name] = found[name].to_numpy()
+    table[["sentence", "document", "date"]] = shown[["sentence", "document", "date"]]
     # Where nothing marks a sense, a few words of its central use stand in.
-    own = own[table["label"].to_numpy()[senses[own]] == ""]
-    quoted = windows[own, REACH - 2 : REACH + 3].tolist()
-    table.loc[senses[own], "label"] = [f"“{tokens.text(x)}”" for x in quoted]
+    bare = (table["label"] == "") & (table["sentence"] != "")
+    quoted = windows[shown.loc[bare, "row"], REACH - 2 : REACH + 3].tolist()
+    table.loc[bare, "label"] = [f"“{tokens.text(x)}”" for x in quoted]
     # Senses of one label would be read back as merged.
     again = table.duplicated(["word", "label"]) & (table["label"] != "")
     table.loc[again, "label"] += " (" + table.loc[again, "sense"].astype(str) + ")"

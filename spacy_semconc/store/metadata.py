@@ -73,18 +73,17 @@ def locate(
     texts: Sequence[Text], numbers: ArrayLike, addresses: ArrayLike, spans: Spans | None = None
 ) -> Iterator[Places]:
     """Read each file that holds one of the places, once. Those without a text are passed over."""
-    places: Any = np.asarray(addresses).astype(np.int64)
-    files, rows, nths = map(np.asarray, split_address(places))
-    owners = np.broadcast_to(numbers, files.shape)
+    places: Any = np.asarray(addresses).astype(np.int64, copy=False)
     given = spans and [np.asarray(x, np.int64) for x in spans]
 
-    def read(where: tuple[int, int], asked: np.ndarray) -> Places:
+    def read(number: int, asked: np.ndarray) -> Places:
+        files, own, nths = map(np.asarray, split_address(places[asked]))
         # Format 1 has no `pos`, and Parquet then leaves it out.
-        table, own = texts[where[0]].table(where[1], _READ), rows[asked]
+        table = texts[number].table(files[0], _READ)
         if given:
             start, end = (x[asked] for x in given)
         else:
-            start, end = (_items(table[x], own, nths[asked]).to_numpy() for x in ("starts", "ends"))
+            start, end = (_items(table[x], own, nths).to_numpy() for x in ("starts", "ends"))
         pos = pa.nulls(len(own), pa.string())
         if "pos" in table.column_names:
             pos = _items(table["pos"], own, start)
@@ -103,8 +102,11 @@ def locate(
             pos.fill_null(""),
         )
 
-    groups: Any = pd.Series(files).groupby([owners, files]).indices
-    return in_threads(read, (x for x in groups.items() if 0 <= x[0][0] < len(texts)))
+    keys = np.asarray(numbers, np.int64) << 32 | split_address(places)[0]
+    order = np.argsort(keys, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+    jobs = [(keys[asked[0]] >> 32, asked) for asked in groups if len(asked)]
+    return in_threads(read, (job for job in jobs if 0 <= job[0] < len(texts)))
 
 
 def documents_of(texts: Sequence[Text], numbers: np.ndarray, documents: np.ndarray) -> pd.DataFrame:
