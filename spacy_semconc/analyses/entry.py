@@ -98,7 +98,7 @@ class Entry:
         most = max(least, max_uses or (corpus.info.cap if stored else MAX_USES))
         if uses.total and not (stored and len(uses) >= min(most, uses.total)):
             self.require_text([name])
-            found = found_uses(self.word, corpus, self.spec, most, self.spec.seed)
+            found = found_uses(self.word, corpus, most, self.spec.seed)
             uses = encoded(found, self.encoder(), self.spec.simple_words)
         assert uses.vectors is not None
         return uses[:most], uses.vectors[:most]

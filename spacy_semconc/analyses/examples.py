@@ -84,7 +84,8 @@ def _drawn(entry: Entry, name: str, n: int, seed: int) -> pd.DataFrame:
     uses = kept_uses(entry.word, entry.corpora[name])
     if len(uses) >= max(1, min(n, uses.total)):
         return entry.lines(name, uses[_shuffled(len(uses), seed)[:n]])
-    return entry.lines(name, found_uses(entry.word, entry.corpora[name], entry.spec, n, seed))
+    left_out = bool(entry.spec.targets or entry.spec.pos) and not any(entry.freq.values())
+    return entry.lines(name, found_uses(entry.word, entry.corpora[name], n, seed, left_out))
 
 
 def _of_sense(
@@ -150,5 +151,7 @@ def find_examples(
     if table.empty:
         _warn(f"No kept use of '{entry.word}' in {some(names)} has the sense {sense}.")
     elif sense is None and not random:
-        logger.info("The store has no vectors of '%s', so its uses are not ranked.", entry.word)
+        logger.info(
+            "'%s' has no vectors: up to %d uses a corpus are drawn at random.", entry.word, n
+        )
     return table, table

@@ -17,7 +17,6 @@ from ..methods.vmf import unit_vectors
 from ..store.blocks import digest
 from ..store.corpus import Corpus
 from ..store.metadata import concordance
-from ..store.spec import StoreSpec
 from ..store.text import address, split_address
 
 
@@ -76,27 +75,26 @@ def kept_uses(word: str, corpus: Corpus) -> Uses:
     return Uses(corpus, frequency(word, corpus), kept.texts, kept.addresses, kept.vectors)
 
 
-def _tokens(word: str, corpus: Corpus, key: str) -> list[tuple[int, int]]:
-    """With --targets, other words are in no index: each file is searched."""
+def _tokens(word: str, corpus: Corpus) -> list[tuple[int, int]]:
+    """What --targets or --pos left out is in no index, so each file is searched."""
     found = []
     for number, text in enumerate(corpus.texts):
         for file in range(len(text)):
             words = text.table(file, ["words"])["words"].combine_chunks()
-            [hits] = np.nonzero(
-                holds_for(lambda x: word_key(x, key != "text") == word, words.values)
-            )
+            [hits] = np.nonzero(holds_for(lambda x: word_key(x) == word.lower(), words.values))
             rows = pc.list_parent_indices(words).to_numpy()[hits]
             places = address(file, rows, hits - words.offsets.to_numpy()[rows])
             found += [(number, place) for place in places.tolist()]
     return found
 
 
-def found_uses(word: str, corpus: Corpus, spec: StoreSpec, most: int, seed: int) -> Uses:
-    """Up to `most` from the text, without vectors."""
-    texts = enumerate(corpus.texts)
-    found = [(n, use.address) for n, text in texts for use in text.uses(word, most, seed)]
-    of_tokens = not found and not frequency(word, corpus) and bool(spec.targets)
-    found = _tokens(word, corpus, spec.key) if of_tokens else found
+def found_uses(word: str, corpus: Corpus, most: int, seed: int, of_tokens: bool = False) -> Uses:
+    """Up to `most` from the text, without vectors. `of_tokens` looks for the word as written."""
+    if of_tokens:
+        found = _tokens(word, corpus)
+    else:
+        texts = enumerate(corpus.texts)
+        found = [(n, use.address) for n, text in texts for use in text.uses(word, most, seed)]
     # Each text gave its uses with the lowest of these hashes, so the lowest of all are a sample.
     found.sort(key=lambda x: digest(" ".join(map(str, split_address(x[1]))), seed))
     numbers, addresses = np.array(found[:most], np.int64).reshape(-1, 2).T

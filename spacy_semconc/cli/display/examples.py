@@ -21,7 +21,7 @@ def show_examples(table: pd.DataFrame) -> None:
         line = Text("" if pd.isna(row["score"]) else f"{row['score']:.3f}  ")
         line += plain(f"{row['left']} ".lstrip())
         line.append(str(plain(row["word"])), "bold reverse")
-        line += plain(f" {row['right']}")
+        line += plain(" " * (row["right"][:1] not in ".,;:!?)") + row["right"])
         console.print(line.append(f"  {_source(row)}\n", "dim"))
 
 
