@@ -5,6 +5,7 @@ from typing import Unpack
 
 import pandas as pd
 
+from ..analyses.difficulty.examples import sentences_of_word
 from ..analyses.examples import find_examples
 from ..corpus.normal import normal_form
 from ..errors import SemconcError, some
@@ -14,11 +15,9 @@ from ..settings.common import StoredEncoderOptions
 from ..written import last_run
 from .senses import open_entry
 
-# Commands whose examples are a table already.
-_LISTED = {"grammaticalize": "examples.tsv", "difficulty": "uses.tsv"}
 
-
-def _listed(path: Path, word: str, n: int) -> pd.DataFrame:
+def _of_candidate(out: Path, word: str, n: int) -> pd.DataFrame:
+    path = out / "examples.tsv"
     table = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
     form = " ".join(normal_form(word).split())
     rows = table[table["word"].str.casefold() == form.casefold()]
@@ -28,9 +27,11 @@ def _listed(path: Path, word: str, n: int) -> pd.DataFrame:
             "that were asked or listed, unless --no-text was given: "
             f"{some(table['word'].unique())}."
         )
-    if "kind" in rows:
-        return rows.groupby("kind").head(n)
-    return rows.loc[rows.index[:n].union(rows.index[-n:])]
+    return rows.groupby("kind").head(n)
+
+
+# Commands whose examples are a table already.
+_LISTED = {"grammaticalize": _of_candidate, "difficulty": sentences_of_word}
 
 
 def examples(
@@ -66,7 +67,7 @@ def examples(
                 f"{out} holds the results of `{command}`, whose examples are listed already. For "
                 "--sense and --random, give the folder of compare or timeline, or a store."
             )
-        table = _listed(out / _LISTED[command], word, n)
+        table = _LISTED[command](out, word, n)
         if export:
             groups = (
                 table["kind"]

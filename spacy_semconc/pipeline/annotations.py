@@ -26,9 +26,9 @@ SCORES = "semconc.scores"
 DEVERBAL = "deverbal"
 OF_CHANGE = ("kappa", "change_score", "shift", "verdict")
 OF_GRAMMATICALIZATION = ("grammaticalization",)
-OF_DIFFICULTY = ("adjusted_freq", "difficulty")
+OF_DIFFICULTY = ("adjusted_freq", "difficulty", "level")
 VALUES = OF_CHANGE + OF_GRAMMATICALIZATION + OF_DIFFICULTY
-_PLURALS = {"change_score": "change_scores", "shift": "shifts", "verdict": "verdicts"}
+_PLURALS = {name: f"{name}s" for name in ("change_score", "shift", "verdict", "level")}
 _ABOUT = "semconc_about"
 _SENSES = "senses"
 

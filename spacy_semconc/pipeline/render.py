@@ -10,13 +10,13 @@ from .annotations import DEVERBAL, install_extensions
 
 _VALUES = (
     *("change_score", "shift", "verdict", "sense"),
-    *("grammaticalization", "adjusted_freq", "difficulty"),
+    *("grammaticalization", "adjusted_freq", "difficulty", "level"),
 )
 _FORMS = {"adjusted_freq": "{:,.0f}", "sense": "sense {}"}
 
 _POSITIVE, _NEGATIVE, _PLAIN = "#F6C9A8", "#B5D8F0", "#C7E9D5"
 # As the change scores that go with them.
-_VERDICTS = {"broader": _NEGATIVE, "narrower": _POSITIVE, "shifted": _PLAIN}
+_VERDICTS = {"broader": _NEGATIVE, "narrower": _POSITIVE}
 
 
 def render(doc: Doc, value: str = "change_score", *, least: float = 0, **options: Any) -> Any:
@@ -45,8 +45,8 @@ def render(doc: Doc, value: str = "change_score", *, least: float = 0, **options
         )
     for token in doc if value != "grammaticalization" else ():
         number = getattr(token._, value)
-        if number in _VERDICTS:
-            found.append((token.i, token.i + 1, number, _VERDICTS[number]))
+        if number and isinstance(number, str):
+            found.append((token.i, token.i + 1, number, _VERDICTS.get(number, _PLAIN)))
         elif number not in (None, "") and abs(number) >= least:
             label = _FORMS.get(value, "{:+.2f}").format(number)
             found.append((token.i, token.i + 1, label, _NEGATIVE if number < 0 else _POSITIVE))
