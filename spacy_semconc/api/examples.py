@@ -62,10 +62,10 @@ def examples(
     if export:
         require_new(export)
     if command in _LISTED:
-        if random or sense is not None:
+        if random or (sense, senses, seed) != (None, None, None):
             raise SemconcError(
                 f"{out} holds the results of `{command}`, whose examples are listed already. For "
-                "--sense and --random, give the folder of compare or timeline, or a store."
+                "senses and random samples, give a store, or the folder of compare or timeline."
             )
         table = _LISTED[command](out, word, n)
         if export:

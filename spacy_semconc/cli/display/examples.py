@@ -11,6 +11,9 @@ from rich.text import Text
 from ...tsv import to_tsv
 from .tables import number, plain, print_table
 
+# The intervals of more senses than this do not fit a terminal.
+_WITH_INTERVALS = 4
+
 
 def show_examples(table: pd.DataFrame) -> None:
     if not sys.stdout.isatty() or "score" not in table:
@@ -43,19 +46,18 @@ def show_senses(table: pd.DataFrame) -> None:
         if x.sentence:
             line.append(f"\n   {plain(x.sentence)}  ").append(f"({plain(x.document)})", "dim")
         console.print(line)
+    intervals = len(senses) <= _WITH_INTERVALS
     rows = (
-        [
-            name,
-            own["uses"].sum(),
-            *(_share(x.share, x.share_low, x.share_high) for x in own.itertuples()),
-        ]
+        [name, own["uses"].sum(), *(_share(x, intervals) for x in own.itertuples())]
         for name, own in table.groupby("corpus", sort=False)
     )
     header = ["corpus", "uses", *(f"sense {sense}" for sense in senses["sense"])]
-    print_table("Shares of the kept uses, with 95% intervals", header, rows)
+    more = "with 95% intervals" if intervals else "whose intervals are in the piped table"
+    print_table(f"Shares of the kept uses, {more}", header, rows)
     if pd.notna(change := table.attrs["sense_change"]):
         print(f"\nsense_change {change:.2f}, sense_p {number(table.attrs['sense_p'], '.2g')}")
 
 
-def _share(share: float, low: float, high: float) -> str:
-    return f"{share:.0%}" + ("" if pd.isna(low) else f" ({100 * low:.0f}-{100 * high:.0f})")
+def _share(row: Any, interval: bool) -> str:
+    known = interval and pd.notna(row.share_low)
+    return f"{row.share:.0%}" + f" ({100 * row.share_low:.0f}-{100 * row.share_high:.0f})" * known
