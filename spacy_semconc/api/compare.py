@@ -193,7 +193,7 @@ def compare(
             **result.facts(result.scores),
         }
         record = run.record_store(store, facts)
-        run.report(record, lambda: comparison_page(result.scores, store, record))
+        run.report(record, lambda: comparison_page(result, apart, store, record))
     result.scores.attrs["run"] = record
     return result.scores
 

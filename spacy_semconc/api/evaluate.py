@@ -79,5 +79,5 @@ def evaluate(
             "corpora": run.describe(store),
         }
         record = run.record_store(store, facts)
-        run.report(record, lambda: evaluation_page(table, metrics, record))
+        run.report(record, lambda: evaluation_page(table, metrics, record, store, result.senses))
     return metrics

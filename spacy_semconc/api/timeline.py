@@ -79,8 +79,6 @@ def timeline(
             **result.facts(table),
         }
         record = run.record_store(store, facts)
-        run.report(
-            record, lambda: timeline_page(table, record | {"median_trend": words["trend"].median()})
-        )
+        run.report(record, lambda: timeline_page(result, store, record, wanted))
     table.attrs["run"] = record
     return table

@@ -1,139 +1,148 @@
 """The page of `compare`."""
 
-from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from ..analyses.compare import FDR
-from ..analyses.sampled import sampled_uses
+from ..analyses.compare import Comparison
 from ..store.store import Store
-from . import wording
-from .figures import BLUE, GREEN, GREY, ORANGE, figure, points
-from .html import Column, Page, sentence, table, values
+from . import change, change_methods, wording
+from .figures import axis, figure
+from .html import Page
+from .names import compared
+from .tables import Column, Spec, bounds, counts, frequency, table, values
+from .word_classes import word_classes
 from .wording import Record
 
-_PLOTTED = 3000
-_WORDS_WITH_SENTENCES = 1200
-# These first words have a sentence behind every point of their map; the rest, the typical ones.
-_WORDS_WITH_ALL = 80
-_TYPICAL = 4
-_BROADER = (
-    "The word is used in more varied ways in the target: it gained a sense, or spread to new "
-    "contexts. Its change score is negative. Narrower is the reverse."
+_SIDES = ("source", "target")
+_DRAWN = 20
+_EVIDENCE = (
+    "Its uses: {freq_source} in {source} and {freq_target} in {target}. The documents with any: "
+    "{documents_source} and {documents_target}."
 )
+_SUMMARIES = {
+    "broader": "“{word}” is broader in {target} than in {source}: {finding}.",
+    "narrower": "“{word}” is narrower in {target} than in {source}: {finding}.",
+    "shifted": "“{word}” shifted from {source} to {target}: {finding}.",
+    change.UNCHANGED: "No change was found in “{word}”.",
+    change.UNTESTED: "“{word}” has no verdict.",
+}
 
 
-def _scatter(scores: pd.DataFrame, offset: float | None) -> dict[str, Any]:
-    rows = scores.dropna(subset="change_q")
-    caption = (
-        "Broader words lie to the left and narrower ones to the right. The higher a word, the less "
-        "likely it is chance; the dotted line is q = 0.05. Click a point to see its word."
-    )
-    if len(rows) > _PLOTTED:
-        surest = rows.nsmallest(_PLOTTED // 2, "change_q")
-        rest = rows.drop(surest.index).sample(_PLOTTED // 2, random_state=0)
-        caption += f" Shown: the {len(surest):,} surest of {len(rows):,} words, and as many others."
-        rows = pd.concat([surest, rest])
-    verdicts = {"no clear change": GREY, "shifted": GREEN, "broader": BLUE, "narrower": ORANGE}
-    groups = {
-        name: rows[rows["verdict"].replace("", "no clear change") == name] for name in verdicts
-    }
-    traces = [
-        points(
-            name, x["word"], x["change_score"], -np.log10(x["change_q"].clip(1e-99)), verdicts[name]
-        )
-        for name, x in groups.items()
-        if len(x)
+def _one_sided(apart: pd.DataFrame, min_count: int) -> pd.DataFrame:
+    sides = [
+        apart["freq_source"] > apart["freq_target"],
+        apart["freq_source"] < apart["freq_target"],
     ]
-    style, level = (
-        {"type": "line", "line": {"color": "#555", "width": 1, "dash": "dot"}},
-        -np.log10(FDR),
-    )
-    lines = [style | {"xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}]
-    if offset is not None:
-        lines.append(style | {"yref": "paper", "y0": 0, "y1": 1, "x0": offset, "x1": offset})
-        caption += " The upright line is the median word."
-    return figure(
-        "Score against evidence",
-        caption,
-        traces,
-        "change score",
-        "evidence: −log₁₀ q",
-        shapes=lines,
+    cases = {}
+    for side, other, own in zip(_SIDES, _SIDES[::-1], sides, strict=True):
+        cases[f"“{{word}}” occurs only in {{{side}}}."] = own & (apart[f"freq_{other}"] == 0)
+        cases[f"“{{word}}” is rare in {{{other}}}."] = own
+    return apart.assign(
+        kind=np.where(sides[0], *_SIDES),
+        verdict="one side only",
+        summary=np.select(list(cases.values()), list(cases), ""),
+        support="It has {freq_source} uses in {source} and {freq_target} in {target}. Its senses "
+        f"were not compared, which takes {min_count} uses on each side (--min-count).",
     )
 
 
-def _sentences(
-    store: Store, words: list[str], names: list[str]
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    for word, sides in sampled_uses(store, words, _WORDS_WITH_ALL, _TYPICAL):
-        groups = [
-            {
-                "name": name,
-                "x": values(side.places[:, 0], 2),
-                "y": values(side.places[:, 1], 2),
-                "uses": [sentence(*use.concordance(), use.document) for use in side.uses],
-                "shown": _TYPICAL,
-            }
-            for name, side in zip(names, sides, strict=True)
-        ]
-        yield word, {"groups": groups}
-
-
-def comparison_page(scores: pd.DataFrame, store: Store, run: Record) -> Page:
-    groups, counts = run["groups"], scores["verdict"].value_counts()
-    names = (
-        [f"{groups['by'] or ''} {groups[x]}".strip() for x in store.corpora]
-        if groups
-        else [wording.short_name(path) for path in run["inputs"]]
+def _rows(result: Comparison, apart: pd.DataFrame, min_count: int) -> pd.DataFrame:
+    rows = result.scores
+    rows = rows.assign(kind=change.kinds(rows, rows["least_change"].isna()))
+    rows = rows.assign(
+        finding=change.in_words(rows),
+        note=rows["note"].replace("", "too few documents"),
+        summary=rows["kind"].map(_SUMMARIES),
+        support=change.support(rows, result.basis, _EVIDENCE),
+        verdict=rows["kind"].replace(change.UNCHANGED, ""),
     )
-    columns = [
+    rows = pd.concat([rows, _one_sided(apart, min_count)], ignore_index=True)
+    return rows.assign(uses=rows["freq_source"] + rows["freq_target"])
+
+
+def _columns(basis: str, names: list[str]) -> list[Column]:
+    sure = (
+        [Column("sense_q", "q", "p", wording.Q), Column("senses", "senses", 0)]
+        if basis == "senses"
+        else [Column("sense_q", "", "p", place="panel"), Column("senses", "", 0, place="panel")]
+    )
+    short = names if max(map(len, names)) <= 12 else _SIDES
+    return [
         Column("word", "word"),
-        Column("verdict", "verdict", help="broader, narrower or shifted, beyond chance"),
-        Column("change_score", "change", 2, "negative is broader in the target"),
-        Column("change_q", "change q", "p", "of the change score"),
-        Column("shift", "shift", 3, wording.SHIFT),
-        Column("shift_q", "shift q", "p", "of the shift"),
-        Column("freq_source", "source uses", 0),
-        Column("freq_target", "target uses", 0),
+        Column("verdict", "verdict"),
+        change.least_change(basis),
+        *sure,
+        *(
+            Column(f"freq_{side}", f"uses in {label}", 0, f"Uses in {name}")
+            for side, label, name in zip(_SIDES, short, names, strict=True)
+        ),
+        *(Column(x, place="saved") for x in ("class", "finding")),
+        *(Column(f"documents_{side}", digits=0, place="saved") for side in _SIDES),
+        Column("sense_change", "Sense change", 2, wording.SENSE_CHANGE, place="saved"),
+        Column("shift", "Shift", 3, wording.SHIFT, bounds("shift"), "saved"),
+        Column("change_score", "Change score", 2, wording.CHANGE_SCORE, bounds("change"), "saved"),
+        *(Column(x, place="panel") for x in ("kind", "note", "summary", "support")),
+        Column("uses", digits=0, place="panel"),
     ]
-    hidden = [Column(f"change_{x}", "", 2) for x in ("low", "high")]
-    hidden += [Column(f"shift_{x}", "", 3) for x in ("low", "high")] + [Column("note", "")]
-    found = ", ".join(f"{counts.get(x, 0):,} {x}" for x in ("broader", "narrower", "shifted"))
-    notes = wording.cautions(run)
-    if run["offset"] is not None:
-        notes.append(
-            f"The median word's change score is {run['offset']:+.2f}. Style moves all words, so "
-            "broader and narrower are judged against this as well as against 0."
-        )
-    titles = [f"Source: {names[0]}", f"Target: {names[1]}"]
+
+
+def _moves(result: Comparison, found: pd.DataFrame, names: list[str], subject: str) -> list[Spec]:
+    """For the largest findings, the share of the sense that differs most."""
+    if not (result.senses and (moved := change.moved_senses(result, found["word"][:_DRAWN]))):
+        return []
+    rows, named = result.senses.scores.loc[list(moved)], [name for _, name in moved.values()]
+    ends = {"start": values(rows["share_before"]), "end": values(rows["share_after"])}
+    made = figure(
+        "spans",
+        f"The largest changes{subject}",
+        "For each word, the sense that differs most surely. A click opens the word.",
+        axis("the sense's share of the word's uses", "percent"),
+        "word (sense)",
+        rows={"label": named, "word": rows.index.tolist(), **ends},
+        ends=names,
+    )
+    return [made]
+
+
+def comparison_page(result: Comparison, apart: pd.DataFrame, store: Store, run: Record) -> Page:
+    """`apart` are the words that are frequent on one side only."""
+    (corpus, names), least = compared(run), run["settings"]["min_count"]
+    senses, basis = result.senses, result.basis
+    title = f"{corpus}: " * bool(corpus) + f"{names[0]} against {names[1]}"
+    subject = f", {corpus}" * bool(corpus) + f", {names[0]} against {names[1]}"
+    rows = _rows(result, apart, least)
+    rows["class"], classes, of_classes = word_classes(store, rows["word"], senses and senses.table)
+    labels = {side: f"only or mostly in {name}" for side, name in zip(_SIDES, names, strict=True)}
+    verdicts = change.verdict_filter(rows, labels)
+    found, order = change.main_findings(rows), change.by_importance(rows)
+    first = found[: change.MAIN_FINDINGS]
+    note = "The largest sure changes come first."
+    if not run["settings"]["corrected"]:
+        note = "In the paper's order: by change score."
     return Page(
-        title=f"{names[0]} against {names[1]}",
-        lead=f"Of {len(scores):,} words: {found}. From {wording.sizes(run)}.",
-        explanations={
-            "Broader": _BROADER,
-            "Shift": wording.SHIFT,
-            "q": wording.Q,
-        },
-        notes=notes,
-        methods=wording.concentration(run),
-        sources=[wording.CONCENTRATION],
-        words=table("Words", "The surest large differences come first.", scores, columns, hidden),
-        figures=[_scatter(scores, run["offset"])],
-        intervals=[
-            {"label": "change score", "columns": ["change_score", "change_low", "change_high"]},
-            {"label": "shift", "columns": ["shift", "shift_low", "shift_high"]},
-        ],
-        details=_sentences(store, scores["word"][:_WORDS_WITH_SENTENCES].tolist(), titles),
-        captions={
-            "sentences": "The most typical of each corpus, in a sample of about 32 uses from each. "
-            "The command “semconc examples” ranks them all.",
-            "map": "That sample on its two main axes. Uses that lie close together are alike.",
-        },
-        no_detail="The page has no sentences for this word. The command “semconc examples” shows "
-        "them."
-        if all(corpus.has_text for corpus in store.corpora.values())
-        else "This report was made without the corpus's text.",
+        title=title,
+        lead=f"{change.changed(run, len(result.scores))}, among those with at least {least} uses "
+        f"in both. From {wording.listed([wording.size([x]) for x in run['corpora'].values()])}.",
+        counts=counts(rows, verdicts),
+        findings=dict(zip(first["word"], first["finding"], strict=True)),
+        explanations=change.explanations(basis) | {"Word class": of_classes},
+        notes=[*change.lacks(store, senses, basis), *wording.cautions(run)],
+        methods=change_methods.comparison(run, corpus, names, result),
+        sources=change_methods.SOURCES,
+        words=table(
+            "Words", note, rows, _columns(basis, names), [verdicts, classes, frequency("uses")]
+        ),
+        panel=change.panel(
+            store,
+            f"The table lists words with at least {least} uses on one side or both.",
+            names=dict(zip(_SIDES, names, strict=True)),
+            sides=names,
+            subject=subject,
+            measures=["sense_change", "shift", "change_score"],
+        ),
+        figures=[*_moves(result, found, names, subject), *change.overview(rows, subject, basis)],
+        numbers=change.sense_numbers(senses, order, list(store.corpora)),
+        sentences=partial(change.sentences, store, senses, order),
     )

@@ -1,202 +1,209 @@
 """The page of `difficulty`."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..analyses.difficulty.scoring import Result
-from . import wording
-from .figures import BLUE, GREY, Spec, figure, points
-from .html import Column, Page, labels, sentence, table, values
+from . import difficulty_answers, wording
+from .change import batches, sense_name
+from .figures import axis, scatter
+from .html import Details, Page, Panel, sentence
+from .names import corpus_name
+from .tables import Column, Spec, choice, counts, frequency, option, table, values
 from .wording import Record
 
-_PLOTTED = 3000
-_USES = 60
-_WORDS = 1200
-# These first words have a sentence behind every point; the rest, those that are listed.
-_WORDS_WITH_ALL = 120
-_SHOWN = 3
-_NAMES = {
-    "raw": "raw frequency",
-    "adjusted_identity": "adjusted, in the whole space",
-    "adjusted_plane": "adjusted, in a learned plane",
-    "best": "best: all that is known of a word",
-}
+_LEVELS = ("A1", "A2", "B1", "B2", "C")
+_MAIN_FINDINGS = 4
+_LINE = ["left", "text", "right", "document", "date"]
+# The first words get the more sentences, and a sentence behind each point of their plane.
+_IN_FULL = 150
+_SHOWN, _SHOWN_BRIEFLY, _POINTS = 3, 2, 30
 
 
-def _abilities(learners: pd.DataFrame) -> Spec:
-    rows = learners.sort_values("ability")
-    bars = {
-        "type": "bar",
-        "x": labels(rows["learner"]),
-        "y": values(rows["ability"]),
-        "marker": {"color": BLUE},
+def _rows(result: Result) -> pd.DataFrame:
+    rows, counting = result.table, result.metrics["counting"]
+    summary = np.select(
+        [rows["difficulty"].isna(), rows["level"] != ""],
+        [
+            "“{word}” has no difficulty.",
+            "“{word}” is at level {level}, with a difficulty of {difficulty}.",
+        ],
+        "“{word}” has a difficulty of {difficulty}.",
+    )
+    uses = np.select(
+        [rows["freq"] == 0, (rows["adjusted_freq"] == rows["freq"]) | (counting == "all")],
+        ["The corpus has no use of it.", "Every use counts: it has {freq}."],
+        "Of its {freq} uses, {adjusted_freq} count.",
+    )
+    answers = np.where(rows["answers"] > 0, " Of its {answers} answers, {known} were right.", "")
+    forms = np.where(rows["forms"].str.contains(","), " Its forms: {forms}.", "")
+    return rows.assign(
+        tested=np.where(rows["answers"] > 0, "tested", "untested"),
+        forms=rows["forms"].where(rows["forms"] != rows["word"], ""),
+        summary=summary,
+        support=np.char.add(np.char.add(uses, answers), forms),
+    )
+
+
+def _columns(rows: pd.DataFrame, adjusted: bool) -> list[Column]:
+    answers = [Column("answers", "answers", 0), Column("known", "known by", "%")]
+    return [
+        Column("word", "word"),
+        *[Column("level", "level")] * bool((rows["level"] != "").any()),
+        Column("difficulty", "difficulty", 2),
+        Column("freq", "uses", 0),
+        Column("adjusted_freq", "uses that count", 0, place="table" if adjusted else "saved"),
+        *answers * bool((rows["answers"] > 0).any()),
+        Column("forms", place="saved"),
+        *(Column(x, place="panel") for x in ("tested", "summary", "support")),
+    ]
+
+
+def _by_importance(rows: pd.DataFrame) -> list[str]:
+    """Tested words and others take turns, the most frequent of each first."""
+    rows = rows[rows["freq"] > 0]
+    return rows["word"].iloc[np.argsort(rows.groupby("tested").cumcount(), kind="stable")].tolist()
+
+
+def _senses(result: Result, words: Sequence[str]) -> Details:
+    """Of the words that have several."""
+    some = result.metrics["counting"] == "senses"
+    for batch in batches(words):
+        found: dict[str, list[Spec]] = {}
+        for x in result.senses[result.senses["word"].isin(batch)].itertuples():
+            about = f"{wording.many(x.uses, 'use')}, {x.share:.0%} of all."
+            about += (" They count." if x.counted else " They do not count.") * some
+            sense = {"sense": x.sense, "name": sense_name(x.sense, x.label), "about": about}
+            found.setdefault(x.word, []).append(sense)
+        yield from ((word, {"senses": found[word]}) for word in batch if found.get(word, [])[1:])
+
+
+def _by_region(own: pd.DataFrame, lines: np.ndarray, plane: bool, in_full: bool) -> list[Spec]:
+    """The nearest uses first among those that count, and the farthest among the others."""
+    counted, placed = own["counted"].to_numpy(bool), own["distance"].notna().to_numpy()
+    inside, outside = "inside the circle", "outside the circle"
+    if not plane:
+        inside, outside = "near the word's centre", "far from it"
+    places = {
+        f"Counted: {inside}": np.flatnonzero(placed & counted),
+        f"Not counted: {outside}": np.flatnonzero(placed & ~counted)[::-1],
     }
-    caption = "A learner probably knows the words whose difficulty is below their ability."
-    return figure("Abilities", caption, [bars], {"title": "learner", "type": "category"}, "ability")
+    groups = []
+    for name, at in places.items():
+        at = at[np.unique(np.linspace(0, len(at) - 1, min(len(at), _POINTS)).round().astype(int))]
+        read = lines[at[: None if in_full and plane else _SHOWN]]
+        group = {"name": name, "uses": [sentence(*x) for x in read if x[1]], "shown": _SHOWN}
+        points = {x: values(own[x].to_numpy()[at], 2) for x in ("x", "y")}
+        groups.append(group | points if plane else group)
+    return groups
 
 
-def _frequencies(tested: pd.DataFrame, adjusted: bool) -> Spec:
-    rows = tested[tested["freq"] > 0]
-    caption = (
-        "Each point is a tested word. Those below the diagonal have uses that were not counted."
-    )
-    caption += " Here every use was counted." * (not adjusted)
-    if len(rows) > _PLOTTED:
-        caption += f" Shown: {_PLOTTED:,} of {len(rows):,}."
-        rows = rows.sample(_PLOTTED, random_state=0)
-    trace = points("words", rows["word"], rows["freq"], rows["adjusted_freq"], BLUE)
-    ends = [1, int(rows["freq"].max())]
-    diagonal = {"x": ends, "y": ends, "mode": "lines", "hoverinfo": "skip", "line": {"color": GREY}}
-    axes = [
-        {"title": title, "type": "log", "dtick": 1}
-        for title in ("raw frequency", "adjusted frequency")
-    ]
-    return figure(
-        "Raw against adjusted frequency", caption, [diagonal, trace], *axes, showlegend=False
-    )
-
-
-def _planes(result: Result, words: pd.Series) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The nearest uses first among those inside the circle, and the farthest among the others."""
-    uses, radius = result.uses.dropna(subset="x"), result.plane_radius
-    rows = uses.groupby("word").indices
-    for number, word in enumerate(words[words.isin(list(rows))][:_WORDS]):
-        own = uses.iloc[rows[word]]
-        own = own.assign(reach=np.hypot(own["x"], own["y"])).sort_values("reach")
-        own = own.iloc[np.unique(np.linspace(0, len(own) - 1, _USES).round().astype(int))]
-        inside = own["reach"] <= radius
-        sides = {"Inside the circle": own[inside], "Outside the circle": own[~inside][::-1]}
-        most = None if number < _WORDS_WITH_ALL else _SHOWN
+def _sentences(result: Result, words: Sequence[str], room: int) -> Details:
+    """They are found a word at a time, so no `room` need be planned."""
+    uses, places = result.uses, result.uses.groupby("word").indices
+    lines = uses[_LINE].fillna("").to_numpy(object)
+    senses, plane = uses["sense"].to_numpy(), result.metrics["projection"] == "plane"
+    placed = uses["distance"].notna().to_numpy()
+    for number, word in enumerate(word for word in words if word in places):
+        at, in_full = places[word], number < _IN_FULL
+        if result.metrics["counting"] == "region":
+            if placed[at].any():
+                yield word, _by_region(uses.iloc[at], lines[at], plane, in_full)
+            else:
+                yield word, [{"uses": [sentence(*x) for x in lines[at[:_SHOWN]] if x[1]]}]
+            continue
+        most = _SHOWN if in_full else _SHOWN_BRIEFLY
         groups = [
-            {
-                "name": name,
-                "x": values(side["x"], 2),
-                "y": values(side["y"], 2),
-                "uses": [
-                    sentence(*x)
-                    for x in side[["left", "text", "right", "document"]].values[:most]
-                    if x[1]
-                ],
-                "shown": _SHOWN,
-            }
-            for name, side in sides.items()
+            {"sense": sense, "uses": [sentence(*x) for x in lines[own[:most]] if x[1]]}
+            for sense in np.unique(senses[at]).tolist()
+            for own in [at[senses[at] == sense]]
         ]
-        yield word, {"groups": groups, "radius": round(radius, 3)}
+        yield word, groups
 
 
-def _accuracy(name: str, metrics: dict[str, Any]) -> dict[str, Any]:
-    models = metrics["models"]
-    rows = pd.DataFrame(
-        {"model": label, "left_out": models[x]["left_out"]} | models[x]["unseen"]
-        for x, label in _NAMES.items()
-    )
-    columns = [
-        Column("model", "predictor"),
-        Column("accuracy", "accuracy", 3),
-        Column("auc", "AUC", 3),
-    ]
-    columns += [
-        Column("log_loss", "log loss", 3),
-        Column("wilcoxon_p", "p against raw", "p"),
-        Column("left_out", "uses left out", "%"),
-    ]
-    return table(
-        f"Predicting answers: {name}", "On words that were withheld from training.", rows, columns
+def _figures(rows: pd.DataFrame, adjusted: bool, corpus: str) -> list[Spec]:
+    rows, uses = rows[rows["freq"] > 0], ("freq", axis("uses in the corpus", "log"))
+    title = f"Difficulty against frequency, {corpus}"
+    caption = "Of two words with as many uses, the higher is the harder."
+    return scatter(title, caption, rows, uses, ("difficulty", "difficulty")) + scatter(
+        f"Adjusted against raw frequency, {corpus}",
+        "Words below the diagonal have uses that do not count.",
+        rows[(rows["adjusted_freq"] > 0) & adjusted],
+        uses,
+        ("adjusted_freq", axis("uses that count", "log")),
+        diagonal=True,
     )
 
 
-def _methods(result: Result, run: Record) -> str:
-    settings, account, split = run["settings"], run["responses"], result.metrics["split"]
-    space = {"identity": "the vectors' own space", "plane": "a plane, which was learned with it"}
-    form = result.metrics["projection"]
-    region = (
-        f"The radius was learned in {space[form]}."
-        if form
-        else "No radius improved on raw frequency for validation words, so every use was counted."
+def _findings(rows: pd.DataFrame) -> dict[str, str]:
+    """The hardest of the words that a reader of this corpus will often meet."""
+    common = (
+        rows[: max(len(rows) // 20, 20)].query("freq > 0").nlargest(_MAIN_FINDINGS, "difficulty")
     )
+    return {
+        x.word: f"hard for a word with {wording.many(x.freq, 'use')}"
+        + f"; level {x.level}" * bool(x.level)
+        for x in common.itertuples()
+    }
+
+
+def _methods(result: Result, run: Record, corpus: str) -> str:
     return (
-        f"{wording.software(run)} {wording.corpora(run)} We counted "
-        f"{wording.KEYS[settings['key']]}, "
-        f"and encoded up to about {settings['sample']:,} uses of each word with "
-        f"{wording.encoder(run)}, "
-        f"{wording.layers(run['vectors']['layer'])}. The data were {account['answers']:,} answers "
-        "of "
-        f"{len(account['learners']):,} learners to {account['words']:,} words. Following Ehara, a "
-        "learner knows a word with a probability that is logistic in ability less difficulty, and "
-        "adjusted frequency counts the uses within a radius of the use nearest the word's "
-        "centroid. "
-        f"{region} Difficulty is a ridge regression on frequency, spread over documents, "
-        "concentration, length and the word's vectors, updated by a tested word's own answers. For "
-        f"evaluation, {split['training_answers']:,} answers were used in training, and "
-        f"{split['unseen_words']:,} words were withheld entirely; settings were chosen on "
-        f"{split['validation_words']:,} of the training words (seed {settings['seed']}). "
-        "Accuracies were compared by Wilcoxon's signed-rank test over words."
-    )
+        f"{wording.software(run)} The corpus was “{corpus}”. {wording.corpora(run)} We counted "
+        f"{wording.KEYS[run['settings']['key']]}. The encoder was {wording.encoder(run)}. "
+        f"{result.metrics['method']} {result.metrics['rule']} "
+        f"{difficulty_answers.methods(result.metrics, run)}"
+    ).strip()
 
 
 def difficulty_page(result: Result, run: Record) -> Page:
-    metrics, rows = result.metrics, result.table
-    # Words with enough uses to show a pattern, before those with all too many.
-    order = np.lexsort([(np.log1p(rows["freq"]) - np.log(120)).abs(), rows["answers"] == 0])
-    rows, form = rows.iloc[order], metrics["projection"]
-    columns = [
-        Column("word", "word"),
-        Column("difficulty", "difficulty", 2, "on the scale of the learners' abilities"),
-        Column("freq", "frequency", 0),
-        Column("adjusted_freq", "adjusted", 0, "the uses near the word's centre"),
-        Column("answers", "answers", 0),
-        Column("known", "known by", "%"),
-    ]
-    if result.learners.empty:
-        return Page(
-            title=f"How hard {len(rows):,} words are",
-            lead=metrics["rule"],
-            explanations={},
-            notes=[],
-            methods=metrics["method"],
-            sources=metrics["levels"]["credit"],
-            words=table("Words", "", rows, [*columns[:4], Column("level", "level")]),
-        )
-    accuracy, missing = metrics["accuracy"], metrics["missing_words"]
-    notes = [f"{len(missing):,} tested words are not in the corpus, and have frequency 0."] * bool(
-        missing
+    rows, metrics, corpus = _rows(result), result.metrics, corpus_name(run["inputs"][0])
+    words, text = _by_importance(rows), run["settings"]["text"]
+    adjusted = metrics["counting"] != "all"
+    levels = choice("level", "level", "level", [option(x, f"at {x}") for x in _LEVELS])
+    tested = choice("tested", "answers", "tested", map(option, ("tested", "untested")))
+    filters = [tested] * bool(len(result.learners)) + [levels] * bool(metrics["levels"])
+    explanations = {
+        "Difficulty": "A learner whose ability equals it has an even chance of knowing the word.",
+        "Uses that count": metrics["rule"],
+    }
+    if metrics["levels"]:
+        explanations["Level"] = "A1 to B2 are by cut-offs from CEFR-J. C is an extrapolation."
+    notes = [metrics["rule"]]
+    if missing := len(metrics["missing_words"]):
+        notes.append(f"Tested words that the corpus lacks, and that have frequency 0: {missing:,}.")
+    no_text = "This run left out the text (--no-text), so it has no sentences."
+    panel = Panel(
+        unlisted="The table lists the corpus's words, and those that were tested.",
+        no_sentences="The page has no sentences of this word." if text else no_text,
+        command="semconc examples ." * text,
     )
-    notes += ["Leaving out uses did not predict answers better, so every use was counted."] * (
-        not form
-    )
-    circle = (
-        " Only those inside the circle count."
-        if form == "plane"
-        else " The circle is the best one in this plane, and was not used in counting."
-    )
+    if metrics["projection"] == "plane":
+        caption = f"Up to {_POINTS} uses on each side. Only those inside the circle count."
+        panel.region = {"radius": round(result.plane_radius, 3), "caption": caption}
     return Page(
-        title=f"How hard {len(rows):,} words are",
-        lead=f"For {len(result.learners):,} learners. On words withheld from training, raw "
-        "frequency predicts "
-        f"{accuracy['raw']:.0%} of answers, adjusted frequency {accuracy['adjusted']:.0%}, and "
-        f"difficulty {accuracy['best']:.0%}.",
-        explanations={
-            "Difficulty": "A learner whose ability equals it has an even chance of knowing the "
-            "word.",
-            "Adjusted frequency": "Its uses in the senses that learners respond to.",
-        },
+        title=f"How hard the words are: {corpus}",
+        lead=f"{wording.many(len(rows), 'word')}, from {wording.sizes(run)}. "
+        + difficulty_answers.lead(result),
+        counts=[count for filter in filters for count in counts(rows, filter)],
+        findings=_findings(rows),
+        explanations=explanations,
         notes=notes,
-        methods=_methods(result, run),
-        sources=[wording.FREQUENCY],
-        words=table("Words", "Tested words come first.", rows, columns),
-        figures=[_abilities(result.learners), _frequencies(rows[rows["answers"] > 0], bool(form))],
-        tables=[
-            _accuracy(name, found)
-            for name, found in [("the whole corpus", metrics), *metrics["domains"].items()]
-        ],
-        details=_planes(result, rows["word"]),
-        captions={
-            "sentences": "The uses nearest to the word's centre, and those farthest from it.",
-            "map": f"Up to {_USES} uses in the learned plane. For the first {_WORDS_WITH_ALL} "
-            f"words, point at one to read it.{circle}",
-        },
-        no_detail="The page has no uses of this word. uses.tsv has those of all tested words.",
+        methods=_methods(result, run, corpus),
+        sources=[wording.FREQUENCY, *(metrics["levels"] or {}).get("credit", ())],
+        words=table(
+            "Words",
+            "The most frequent come first.",
+            rows,
+            _columns(rows, adjusted),
+            [*filters, frequency("freq")],
+        ),
+        panel=panel,
+        figures=difficulty_answers.figures(result, corpus) + _figures(rows, adjusted, corpus),
+        tables=difficulty_answers.tables(result),
+        numbers=_senses(result, words) if metrics["counting"] != "region" else (),
+        sentences=partial(_sentences, result, words),
     )

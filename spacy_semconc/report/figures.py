@@ -1,94 +1,75 @@
-"""Plotly's figures as plain data."""
+"""Figures as plain data. page/charts.js has a function for each kind."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from .html import labels, values
+from .tables import Spec, values
 
 # Okabe and Ito's, which readers of any colour vision tell apart.
-BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW = COLOURS = (
-    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"),
-)
-GREY = "#9AA0A6"
-
-Spec = dict[str, Any]
-# About the width and height of a letter, as shares of a plot's.
-_LETTER = (0.012, 0.045)
+BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#B4BAC1"
+# A scatter plot with more points is slow, and shows no more.
+MOST_POINTS = 2000
 
 
-def figure(
-    title: str, caption: str, traces: Sequence[Spec], x: str | Spec, y: str | Spec, **layout: Any
-) -> Spec:
-    """An axis is its title, or Plotly's settings with a `title`."""
-    axes: list[Spec] = [{"title": axis} if isinstance(axis, str) else dict(axis) for axis in (x, y)]
-    for axis in axes:
-        axis["title"] = {"text": axis["title"]}
-    layout |= {"xaxis": axes[0], "yaxis": axes[1]}
-    return {"title": title, "caption": caption, "traces": list(traces), "layout": layout}
+def axis(label: str, scale: Literal["", "log", "zero", "percent"] = "") -> Spec:
+    return {"label": label, "scale": scale}
 
 
-def uncrowded(words: Sequence[str], x: Sequence[float], y: Sequence[float]) -> np.ndarray:
-    """Which points can be named without overlap. The outermost come first."""
-    places = pd.DataFrame({"x": x, "y": y}, dtype=float).dropna()
-    places = ((places - places.median()) / (places.max() - places.min())).fillna(0)
-    places["half"] = [_LETTER[0] * (len(words[i]) + 1) / 2 for i in places.index]
-    named = np.zeros(len(words), bool)
-    for i in (places["x"] ** 2 + places["y"] ** 2).sort_values(ascending=False).index:
-        others, own = places[named[places.index]], places.loc[i]
-        beside = (others["x"] - own["x"]).abs() > others["half"] + own["half"]
-        named[i] = (beside | ((others["y"] - own["y"]).abs() > _LETTER[1])).all()
-    return named
+def figure(kind: str, title: str, caption: str, x: str | Spec, y: str | Spec, **more: Any) -> Spec:
+    """With `when`, a figure is shown only while the words' filters have those values."""
+    x, y = (axis(own) if isinstance(own, str) else own for own in (x, y))
+    return {"kind": kind, "title": title, "caption": caption, "x": x, "y": y, **more}
 
 
-def points(
-    name: str,
-    words: Iterable[str],
-    x: Iterable[float],
-    y: Iterable[float],
-    colour: str,
-    named: bool = False,
-) -> Spec:
-    """A point for each word. A click chooses the word."""
-    words, x, y = list(words), list(x), list(y)
-    names = (
-        {"texttemplate": np.where(uncrowded(words, x, y), "%{text}", " ").tolist()} if named else {}
-    )
-    return names | {
-        "type": "scatter",
-        "name": name,
-        "mode": "markers+text" if named else "markers",
-        "x": values(x, 4),
-        "y": values(y, 4),
-        "text": labels(words),
-        "customdata": words,
-        "textposition": "top center",
-        "textfont": {"size": 10},
-        "cliponaxis": False,
-        "hoverinfo": "text+x+y",
-        "marker": {"color": colour, "size": 7 if len(words) < 300 else 5, "opacity": 0.75},
-    }
-
-
-def band(
-    name: str, rows: pd.DataFrame, column: str, bounds: Sequence[str], colour: str
+def scatter(
+    title: str,
+    caption: str,
+    rows: pd.DataFrame,
+    x: tuple[str, str | Spec],
+    y: tuple[str, str | Spec],
+    named: Iterable[str] = (),
+    colours: Mapping[str, str] | None = None,
+    **more: Any,
 ) -> list[Spec]:
-    """A curve over `period`, with its interval."""
-    x, known = labels(rows["period"]), rows.dropna(subset=list(bounds))
-    low, high, inner = (
-        values(known[bounds[0]], 4),
-        values(known[bounds[1]], 4),
-        labels(known["period"]),
-    )
-    shared = {"type": "scatter", "legendgroup": labels([name])[0]}
-    area: Spec = {"x": inner + inner[::-1], "y": high + low[::-1], "fill": "toself", "mode": "none"}
-    area |= {"fillcolor": f"{colour}2A", "hoverinfo": "skip", "showlegend": False}
-    curve = {"x": x, "y": values(rows[column], 4), "name": shared["legendgroup"]}
-    return [shared | area, shared | curve | {"mode": "lines+markers", "line": {"color": colour}}]
+    """A point for each `word`, or no figure if there is none. An axis is a column and its label.
+
+    As many of `named` as there is room for stand beside their points. `colours` are by `group`.
+    """
+    rows, named = rows.dropna(subset=[x[0], y[0]]), list(named)
+    if len(rows) > MOST_POINTS:
+        caption += f" A sample of {MOST_POINTS:,} of the {len(rows):,} words is shown."
+        draws = np.random.default_rng(0).random(len(rows)) - rows["word"].isin(named).to_numpy()
+        rows = rows.iloc[np.argsort(draws)[:MOST_POINTS]]
+    groups = [
+        {
+            "name": name,
+            "colour": colour,
+            "points": {
+                "word": own["word"].tolist(),
+                "x": values(own[x[0]], 4),
+                "y": values(own[y[0]], 4),
+            },
+        }
+        for name, colour in (colours or {"": BLUE}).items()
+        if len(own := rows[rows["group"] == name] if colours else rows)
+    ]
+    caption += " A click on a point opens its word."
+    made = figure("scatter", title, caption, x[1], y[1], groups=groups, named=named, **more)
+    return [made] if groups else []
 
 
-def period_axis(periods: Iterable[str]) -> Spec:
-    order = labels(dict.fromkeys(periods))
-    return {"title": "period", "type": "category", "categoryorder": "array", "categoryarray": order}
+def estimates(rows: pd.DataFrame, label: str, columns: Sequence[str]) -> Spec:
+    """The `rows` of a figure of intervals, from the columns of a value and its two bounds."""
+    numbers = {
+        k: values(rows[x], 4) for k, x in zip(("value", "low", "high"), columns, strict=True)
+    }
+    words = {"word": rows["word"].tolist()} if label == "word" else {}
+    return {"label": values(rows[label], None), **words, **numbers}
+
+
+def curve(rows: pd.DataFrame, columns: Sequence[str], digits: int | str) -> list[list[Any]]:
+    """A value for each period and, if `columns` has them, its bounds."""
+    return [values(rows[name], digits) for name in columns]

@@ -1,134 +1,143 @@
-"""A page's parts as data, and the file that shows them. The script in page/ draws them."""
+"""A page's parts as data, and the file that shows them. The scripts in page/ draw them."""
 
-import html
-import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
-import pandas as pd
 from markupsafe import Markup
 
+from .tables import Count, Spec, to_json
+
 REPORT = "report.html"
-MAX_BYTES = 9_500_000
-MAX_ROWS = 40_000
-_CONTEXT = 200
+MAX_BYTES = 9_800_000
+# Of the room that the tables leave, numbers take at most this much, and sentences the rest.
+_FOR_NUMBERS = 0.4
+_CONTEXT = 170
+_SCRIPTS = ("common", "rows", "table", "figures", "charts", "panel", "page")
+
+# Words with what is known of each, the most important first: the page takes as many as fit.
+Details = Iterable[tuple[str, Any]]
+
+
+def sentence(left: str, word: str, right: str, document: str, date: str = "") -> list[Any]:
+    """A use with its source. A long sentence is cut between words."""
+    if len(left) > _CONTEXT:
+        left = "… " + (left[-_CONTEXT:].partition(" ")[2] or left[-_CONTEXT:])
+    if len(right) > _CONTEXT:
+        right = (right[:_CONTEXT].rpartition(" ")[0] or right[:_CONTEXT]) + " …"
+    return [left, word, right, document if date in document else f"{date}, {document}"]
 
 
 @dataclass(frozen=True)
-class Column:
-    """`digits` are decimals; "p" is for probabilities, "%" for shares, and None for text."""
+class Curve:
+    """One of a word's `curves`. Those that are not `main` lie folded under its sentences."""
 
     name: str
-    label: str
-    digits: int | str | None = None
-    help: str = ""
+    title: str
+    y: Spec
+    digits: int | str
+    caption: str = ""
+    main: bool = False
 
 
-def values(series: Iterable[Any], digits: int | str | None = 3) -> list[Any]:
-    """Short JSON, with null for what is unknown."""
-    if digits is None:
-        column = pd.Series(series)
-        return column.astype(object).where(column.notna(), "").astype(str).tolist()
-    numbers = (
-        series.astype(float)
-        if isinstance(series, np.ndarray)
-        else pd.Series(series).to_numpy(float, na_value=np.nan)
-    )
-    if digits == 0:
-        return [int(x) if x - x == 0 else None for x in numbers.round().tolist()]
-    if digits == "p":
-        return [float(f"{x:.2g}") if x - x == 0 else None for x in numbers.tolist()]
-    rounded = numbers.round(2 if digits == "%" else int(digits))
-    return [x if x - x == 0 else None for x in rounded.tolist()]
+@dataclass
+class Panel:
+    """What the panels of all words share.
 
+    A panel opens with the word's `summary` and `support`, two columns of the table, in which
+    {name} stands for another column or for one of `names`.
+    """
 
-def labels(texts: Iterable[object]) -> list[str]:
-    """Plotly reads a little HTML in any text that it shows."""
-    return [html.escape(str(text), quote=False) for text in texts]
-
-
-def table(
-    title: str,
-    note: str,
-    rows: pd.DataFrame,
-    columns: Sequence[Column],
-    hidden: Sequence[Column] = (),
-) -> dict[str, Any]:
-    if len(rows) > MAX_ROWS:
-        note += f" These are the first {MAX_ROWS:,} of {len(rows):,} rows; the .tsv file has all."
-    data = {x.name: values(rows[x.name][:MAX_ROWS], x.digits) for x in (*columns, *hidden)}
-    return {"title": title, "note": note, "columns": [vars(x) for x in columns], "data": data}
-
-
-def sentence(left: str, word: str, right: str, document: str) -> list[str]:
-    left = (
-        "…" + left[-_CONTEXT:].partition(" ")[2]
-        if len(left) > _CONTEXT and " " in left[-_CONTEXT:]
-        else left[-_CONTEXT:]
-    )
-    right = (
-        (right[:_CONTEXT].rpartition(" ")[0] or right[:_CONTEXT]) + "…"
-        if len(right) > _CONTEXT
-        else right
-    )
-    return [left, word, right, document]
+    # What is said of a word without a row, without sentences, and with them.
+    unlisted: str
+    no_sentences: str
+    sentences: str = ""
+    # The command that shows a word's sentences, up to the word.
+    command: str = ""
+    names: Mapping[str, str] = field(default_factory=dict)
+    # The corpora. With an `axis` to name them, they are periods.
+    sides: Sequence[str] = ()
+    axis: str = ""
+    # The end of each figure's title, and the caption of the senses' shares.
+    subject: str = ""
+    shares: str = ""
+    # Shares of fewer uses are drawn pale.
+    least: int = 0
+    curves: Sequence[Curve] = ()
+    # Why a period may have no estimate, and what would give it one. `notes` count from 1.
+    reasons: Sequence[tuple[str, str]] = ()
+    # Columns to list with their help, and the headings of a word's own `table`.
+    measures: Sequence[str] = ()
+    headings: Sequence[str] = ()
+    region: Spec | None = None
 
 
 @dataclass
 class Page:
-    """`details` come in the order of their importance: the page takes as many as fit."""
+    """A word's `numbers` may hold `senses`, `curves`, `counts`, `notes` and a `table`.
+
+    Its `sentences` are groups of `uses`, each with a `sense` or a `name`. They are costly to
+    find, so they come from a function that is told how many bytes there is room for.
+    """
 
     title: str
     lead: str
     methods: str
     sources: Sequence[str]
-    words: dict[str, Any]
+    words: Spec
+    panel: Panel
+    counts: Sequence[Count] = ()
+    findings: Mapping[str, str] = field(default_factory=dict)
     explanations: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
-    figures: Sequence[dict[str, Any]] = ()
-    tables: Sequence[dict[str, Any]] = ()
-    # For the chosen word: columns to draw with their intervals, and what else is known of it.
-    intervals: Sequence[dict[str, Any]] = ()
-    details: Iterable[tuple[str, dict[str, Any]]] = ()
-    captions: Mapping[str, str] = field(default_factory=dict)
-    no_detail: str = ""
+    figures: Sequence[Spec] = ()
+    tables: Sequence[Spec] = ()
+    numbers: Details = ()
+    sentences: Callable[[int], Details] = lambda room: ()
 
 
-def _json(value: Any) -> str:
-    """Nothing in it can end its element or open a comment."""
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text.replace("<", "\\u003c")
+def _encoded(text: str) -> bytes:
+    """A file's name may hold bytes that are no text."""
+    return text.encode(errors="replace")
 
 
-def _plotly() -> str:
-    """The library's own bundle, found without importing it."""
-    spec = find_spec("plotly")
-    assert spec and spec.origin
-    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")
+def _lines(details: Details, words: Sequence[str], room: int) -> str:
+    """A line for each row of the table, so that the page reads only the word that is opened."""
+    lines, rows = [""] * len(words), {word: i for i, word in reversed(list(enumerate(words)))}
+    room -= len(lines)
+    for word, detail in details:
+        if word in rows:
+            if (room := room - len(_encoded(line := to_json(detail)))) < 0:
+                break
+            lines[rows[word]] = line
+    return "\n".join(lines)
+
+
+def _asset(path: str) -> str:
+    return files(__package__).joinpath(path).read_text("utf-8")
 
 
 def write_page(page: Page, path: Path) -> None:
-    assets = {x.name: x.read_text("utf-8") for x in files(__package__).joinpath("page").iterdir()}
-    shown = ("words", "figures", "tables", "intervals", "captions", "no_detail")
-    data, library = _json({name: getattr(page, name) for name in shown}), _plotly()
-    room, details = MAX_BYTES - len(library) - len(data.encode()), []
-    for detail in page.details:
-        details.append(_json(detail))
-        if (room := room - len(details[-1].encode())) < 0 and len(details) > 20:
-            break
-    template = jinja2.Environment(autoescape=True).from_string(assets["page.html"])
-    text = template.render(
-        page=page,
-        style=Markup(assets["page.css"]),
-        scripts=[Markup(assets[f"{name}.js"]) for name in ("figures", "table", "page")],
-        library=Markup(library),
-        data=Markup(data),
-        details=Markup(f"[{','.join(details)}]"),
-    )
-    path.write_bytes(text.encode())
+    panel = vars(page.panel) | {"curves": [vars(curve) for curve in page.panel.curves]}
+    data = {name: getattr(page, name) for name in ("title", "words", "figures", "tables")}
+    scripts = [f"/* {_asset('vendor/LICENSE')} */", _asset("vendor/d3.min.js")]
+    scripts += [_asset("vendor/plot.umd.min.js"), *(_asset(f"page/{x}.js") for x in _SCRIPTS)]
+    template = jinja2.Environment(autoescape=True).from_string(_asset("page/page.html"))
+    parts = {
+        "page": page,
+        "style": Markup(_asset("page/page.css")),
+        "scripts": list(map(Markup, scripts)),
+        "data": Markup(to_json(data | {"panel": panel, "findings": list(page.findings)})),
+    }
+    room = MAX_BYTES - len(_encoded(template.render(parts)))
+    words = page.words["data"]["word"]
+    if isinstance(words, dict):
+        words = [words["levels"][code] for code in words["codes"]]
+    numbers = _lines(page.numbers, words, int(_FOR_NUMBERS * room))
+    room -= len(_encoded(numbers))
+    sentences = _lines(page.sentences(room), words, room)
+    details = {"numbers": Markup(numbers), "sentences": Markup(sentences)}
+    path.write_bytes(_encoded(template.render(parts | details)))
