@@ -14,8 +14,8 @@ from ..build.reading import pipeline_identity
 from ..corpus.groups import grouping
 from ..errors import SemconcError
 from ..report.grammaticalization import grammaticalization_page
-from ..settings import PAPER, make_settings, wants_inverse_kappa
-from ..settings.grammaticalization import GrammaticalizeOptions
+from ..settings import PAPER, make_settings
+from ..settings.grammaticalization import GrammaticalizeOptions, wants_encoder
 from ..tsv import write_tsv
 from .dry_run import Plan, plan
 from .output import running, write_json
@@ -24,7 +24,7 @@ from .texts import as_stored, lacks_pipeline, open_inputs, read_texts, with_pipe
 
 VECTORS = "vectors"
 # The paper trains once. Its pieces of a phrase are pooled here, so no word is left out.
-_PAPER = PAPER | {"seeds": 1, "simple_words": False}
+_PAPER = PAPER | {"seeds": 1, "simple_words": False, "labels": "paper", "measure": "combined"}
 
 
 def grammaticalize(
@@ -48,7 +48,7 @@ def grammaticalize(
     groups = grouping(by, bin)
     # Every token is a word here, so no setting for counting words applies.
     settings = settings.model_copy(update={"key": "lower", "targets": None})
-    contextual = wants_inverse_kappa(settings, options)
+    contextual = wants_encoder(settings, options)
     if dry_run:
         inputs = [(path, groups or (lambda fields: WHOLE)) for path in paths]
         return plan(settings, inputs, word2vec=settings.seeds * (2 if groups else 1))
@@ -77,6 +77,7 @@ def grammaticalize(
             "disagreements": result.disagreements,
             "periods": result.periods,
             "examples": result.examples,
+            "complements": result.complements,
         }
         for name, table in tables.items():
             write_tsv(table, run.folder / f"{name}.tsv")

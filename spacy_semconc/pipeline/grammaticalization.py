@@ -7,10 +7,11 @@ import pandas as pd
 from spacy.language import Language
 
 from ..analyses.grammaticalization.study import Part, Study, make_tagger
-from ..encoder.encoder import SentenceEncoder
+from ..encoder.encoder import Encoder, SentenceEncoder
 from ..settings import Settings, only
-from ..settings.grammaticalization import GRAMMATICALIZATION, DegreeOptions
+from ..settings.grammaticalization import GRAMMATICALIZATION, DegreeOptions, wants_encoder
 from ..store.corpus import Corpus
+from .adding import vectors_component
 from .annotations import OF_GRAMMATICALIZATION
 from .corpora import Corpora
 from .deverbal import Deverbal
@@ -30,7 +31,7 @@ def _study(
         labels = found.labels and ",".join(found.labels)
         given = settings.model_dump(include=settings.model_fields_set)
         settings = settings.model_copy(
-            update={"candidates": tuple(found.candidates), "labels": labels} | given
+            update={"candidates": tuple(found.lines), "labels": labels} | given
         )
     parts = {name: Part(x.texts, x.info.counts["tokens"]) for name, x in corpora.items()}
     if not periods:
@@ -55,11 +56,15 @@ class GrammaticalizationMethods(Corpora):
         """The columns of grammaticalization.tsv, for all corpora together or those named.
 
         With `periods`, each is also scored alone. The other tables are in `attrs["result"]`.
+        A pipeline that makes no vectors uses the default encoder of its language.
         """
         only(options, [*GRAMMATICALIZATION, "seed"], "grammaticalize")
         settings = self._settings(seed=seed, **options)
-        encoder = self._encoder() if settings.inverse_kappa else None
-        table = _study(self.nlp, self._texts(corpora), periods, settings, encoder)
+        texts, encoder = self._texts(corpora), None
+        if wants_encoder(settings, options):
+            own = vectors_component(self.nlp) or self._store.spec.vectors.width
+            encoder = self._encoder() if own else Encoder(Settings(lang=self.nlp.lang or "xx"))
+        table = _study(self.nlp, texts, periods, settings, encoder)
         self._state = self._state.showing(table, OF_GRAMMATICALIZATION)
         self._publish()
         return table

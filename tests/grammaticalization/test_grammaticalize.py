@@ -1,5 +1,6 @@
 import pickle
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from gensim.models import KeyedVectors, Word2Vec
 from scipy import stats
 from support import (
     NOUNS,
+    ROOT,
     WIDTH,
     deverbal_documents,
     plain_vectors,
@@ -19,13 +21,14 @@ from support import (
 )
 
 import spacy_semconc
-from spacy_semconc.analyses.grammaticalization import word2vec
-from spacy_semconc.methods.grammaticalization import agreement as analyses
+from spacy_semconc.analyses.grammaticalization import contextual, word2vec
 from spacy_semconc.methods.grammaticalization import inventory
 
 TEXTS = deverbal_documents()
 SMALL = {"min_tokens": 0, "repeatable": True, "keep_repeats": True}
-FLAGS = ["--min-tokens", 0, "--repeatable", "--keep-repeats"]
+# The paper's degree, which needs no encoder.
+STATIC = ["--measure", "combined", "--no-corrected"]
+FLAGS = ["--min-tokens", 0, "--repeatable", "--keep-repeats", *STATIC]
 PUBLIC = "word freq preposition verb combined inverse_kappa grammaticalization low high"
 
 
@@ -40,7 +43,9 @@ def folder(tmp_path_factory, options):
 @pytest.fixture(scope="module")
 def docs():
     """The plain way: every sentence is parsed."""
-    return list(spacy.load("en_core_web_sm").pipe("\n".join(TEXTS).splitlines()))
+    nlp = spacy.load("en_core_web_sm", exclude=["ner"])
+    nlp.add_pipe("semconc_deverbal")
+    return list(nlp.pipe("\n".join(TEXTS).splitlines()))
 
 
 @pytest.fixture
@@ -51,12 +56,14 @@ def table(folder, monkeypatch, tmp_path):
 
 def test_the_tags_are_those_of_parsing_everything(table, docs, folder):
     assert ["word", *table][:9] == PUBLIC.split()
-    found = [t for doc in docs for t in doc if t.lower_ in ("during", "according", "following")]
-    tagged = Counter(t.lower_ for t in found if t.dep_ in ("prep", "advcl"))
-    assert {word.split()[0]: n for word, n in table["freq"].items() if n} == tagged
-    share = tagged["following"] / sum(t.lower_ == "following" for t in found)
-    assert table.at["following", "share"] == pytest.approx(share) and share < 0.8
-    assert "cannot tag it: 0 of" in table.at["ago", "note"]
+    tagged = Counter(span.label_ for doc in docs for span in doc.spans["deverbal"])
+    assert table["freq"][table["freq"] > 0].to_dict() == tagged
+    text = "".join(TEXTS).lower()
+    assert all(tagged[word] == text.count(f"{word}") for word in ("during", "ago"))
+    verbal = text.count("was following") / text.count("following")
+    row = table.loc["following"]
+    assert row["measured"] / row["uses"] == pytest.approx(1 - verbal, abs=0.03)
+    assert row["share_low"] < row["freq"] / row["uses"] < row["share_high"]
     assert table.at["bating", "note"] == "not in the corpus"
     examples = read_tsv(folder / "out/examples.tsv").query("word == 'following'")
     assert examples["left"][examples["kind"] == "verbal"].str.startswith("He was").any()
@@ -78,28 +85,109 @@ def test_the_measures_follow_the_formulas(table, docs, folder):
         rows.append([cosine(x, pole) for x in ("according_to_TAGGED", "with") for pole in poles])
     preposition, verb, *own = np.array(rows).T
     combined = (preposition - verb) / 2
-    interval = stats.t.interval(0.95, 2, combined.mean(), stats.sem(combined))
-    expected = [preposition.mean(), -verb.mean(), combined.mean(), combined.mean(), *interval]
-    columns = ["preposition", "verb", "combined", "grammaticalization", "low", "high"]
+    expected = [preposition.mean(), -verb.mean(), combined.mean()]
+    columns = ["preposition", "verb", "combined"]
     assert table.loc["according to", columns].tolist() == pytest.approx(expected, abs=2e-6)
+    again = spacy_semconc.grammaticalize(
+        folder / "corpus.jsonl",
+        vectors=folder / "out/vectors",
+        measure="combined",
+        keep_repeats=True,
+    ).set_index("word")
+    interval = stats.t.interval(0.95, 2, combined.mean(), stats.sem(combined))
+    found = again.loc["according to", ["grammaticalization", "low", "high"]].tolist()
+    assert found == pytest.approx([combined.mean(), *interval], abs=2e-6)
     left_out = read_tsv(folder / "out/prepositions.tsv").set_index("word")
     assert left_out.at["with", "combined"] == pytest.approx((own[0] - own[1]).mean() / 2, abs=2e-6)
 
 
-def test_inverse_kappa_is_that_of_the_tagged_uses(table, docs, options):
-    uses = []
-    for doc in docs:
-        for t in (t for t in doc if t.lower_ == "during" and t.dep_ in ("prep", "advcl")):
-            [x] = plain_vectors(options["model"], doc.text, [(t.idx, t.idx + len(t))])
-            uses.append(x / np.linalg.norm(x))
-    dots = np.array(uses) @ np.array(uses).T
-    l2 = dots[~np.eye(len(uses), dtype=bool)].mean()
+def test_the_contextual_measures_follow_the_formulas(table, docs, options):
+    """The product samples each pole, and this takes a tenth of the text."""
+
+    def vectors(chosen, among=docs):
+        tokens = [t for doc in among for t in doc if chosen(t)]
+        spans = ((t.doc.text, [(t.idx, t.idx + len(t))]) for t in tokens)
+        rows = np.array([plain_vectors(options["model"], *span)[0] for span in spans])
+        return pd.DataFrame(
+            rows / np.linalg.norm(rows, axis=1)[:, None], [t.lower_ for t in tokens]
+        )
+
+    uses = vectors(lambda t: t.lower_ == "during").to_numpy()
+    l2 = (uses @ uses.T)[~np.eye(len(uses), dtype=bool)].mean()
     expected = (1 - l2) / (np.sqrt(l2) * (WIDTH - l2))
     assert table.at["during", "inverse_kappa"] == pytest.approx(expected, rel=0.03)
+    function, content = (
+        vectors(chosen, docs[::10]).groupby(level=0).mean().mean().to_numpy()
+        for chosen in (
+            lambda t: t.lower_ in inventory.PREPOSITIONS,
+            lambda t: t.pos_ == "VERB" and t.lower_ not in ("following", "according"),
+        )
+    )
+    axis, row = function - content, table.loc["during"]
+    expected = (uses.mean(0) - content) @ axis / (axis @ axis)
+    assert row["grammaticalization"] == row["function_likeness"] == pytest.approx(expected, rel=0.1)
+    assert row["low"] < row["grammaticalization"] < row["high"]
+
+
+def test_constructions_are_followed_through_time(table, options, monkeypatch):
+    """*Going to* leaves motion for the future, and the last period is too short to tell."""
+    monkeypatch.setattr(contextual, "_POLE_USES", 30)
+    years, futures = [1800] * 4 + [1900] * 4 + [2000], [2] * 4 + [8] * 4 + [1]
+    texts = [
+        "\n".join(
+            ["She is going to sing."] * n
+            + ["She is going to Rome."] * (10 - n)
+            + ["They go home.", "They like her.", "He eats like a horse.", *text.splitlines()[:9]]
+        )
+        for n, text in zip(futures, TEXTS, strict=False)
+    ]
+    more = {"candidates": ["be going to VERB"], "min_uses": 5, "keep_repeats": True, "by": "year"}
+    found = spacy_semconc.grammaticalize(
+        write_jsonl("a.jsonl", texts, year=years), **more, **options
+    )
+    assert found.loc[0, ["freq", "uses", "note"]].tolist() == [41, 90, ""]
+    assert found["divergence"].isna().all(), "nine uses of *go* are too few"
+    metrics = found.attrs["metrics"]
+    assert (metrics["seeds"], metrics["in_both_poles"]) == (0, ["like"])
+    assert "be going to VERB" in metrics["methods"] and "Word2vec" not in metrics["methods"]
+    periods = read_tsv("output/periods.tsv").set_index("period")
+    assert periods["share"].tolist() == [0.2, 0.8, 0.1]
+    assert periods["low"].notna().tolist() == [True, True, False]
+    assert periods.at[2000, "remedy"].startswith("about 5 times the text")
+    assert read_tsv("output/complements.tsv")["n"].tolist() == [41, 8, 32, 1]
+    assert set(read_tsv("output/examples.tsv").query("kind == 'other'")["period"]) == {*years}
+
+
+def test_corrected_examples_are_given_back(table, folder, semconc):
+    rows = pd.read_csv(folder / "out/examples.tsv", sep="\t", dtype=str, keep_default_na=False)
+    changed = rows.index[(rows["word"] == "following") & (rows["kind"] == "verbal")][:3]
+    rows.loc[changed, "kind"] = " Prepositional"
+    rows.loc[0, "left"] = "no such sentence"
+    rows.to_csv("mine.csv", sep=";", index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    command = ["grammaticalize", folder / "corpus.jsonl", *FLAGS, "--seeds", 1, "--corrections"]
+    assert "1 rows of the corrections match no use: 2" in semconc(*command, "mine.csv").err
+    found = read_tsv("output/grammaticalization.tsv").set_index("word")
+    assert (found["freq"] - table["freq"]).sum() == found.at["following", "corrected"] == 3
+    listed = read_tsv("output/examples.tsv").query("labelled_by == 'user'")
+    assert sorted(listed["right"]) == sorted(rows.loc[changed, "right"])
+    for bad, message in [
+        (rows.assign(kind="prep"), "row 2 has the kind 'prep'"),
+        (rows.drop(columns="left"), "lacks one of the columns"),
+        (pd.concat([rows, rows[5:6].assign(kind="other")]), "two kinds"),
+    ]:
+        bad.to_csv("bad.tsv", sep="\t", index=False)
+        assert message in semconc.fails(*command, "bad.tsv")
+
+
+def test_word2vecs_interval_covers_documents_too(table, folder):
+    more = {"measure": "combined", "seeds": 1, "content_words": NOUNS, "labels": "*"}
+    found = spacy_semconc.grammaticalize(folder / "corpus.jsonl", **more, **SMALL)
+    assert (found["low"] < found["combined"])[found["note"] == ""].all()
+    assert "documents" in found.attrs["metrics"]["interval"]
 
 
 def test_a_run_repeats_and_its_vectors_serve_again(table, folder, semconc, monkeypatch):
-    corpus, columns = folder / "corpus.jsonl", ["freq", "combined", "low"]
+    corpus, columns = folder / "corpus.jsonl", ["freq", "combined"]
     printed = semconc(
         "grammaticalize", corpus, *FLAGS, "--by", "year", "--bin", 50, "-o", "decades"
     )
@@ -111,14 +199,11 @@ def test_a_run_repeats_and_its_vectors_serve_again(table, folder, semconc, monke
     }
     assert "too rare" in periods.at[("during", 1900), "note"] and "during" in printed.out
     semconc("grammaticalize", corpus, *FLAGS)
-    assert (
-        read_tsv("output/grammaticalization.tsv").set_index("word")[columns].equals(table[columns])
-    )
+    first = read_tsv("output/grammaticalization.tsv").set_index("word")
+    assert first.loc[table.index, columns].equals(table[columns])
     monkeypatch.setattr(word2vec, "train", None)
-    semconc("grammaticalize", corpus, "--keep-repeats", "--vectors", "output/vectors")
-    assert (
-        read_tsv("output/grammaticalization.tsv").set_index("word")[columns].equals(table[columns])
-    )
+    semconc("grammaticalize", corpus, "--keep-repeats", *STATIC, "--vectors", "output/vectors")
+    assert read_tsv("output/grammaticalization.tsv").set_index("word").equals(first)
     assert len(list(Path("output/vectors").iterdir())) == 3
     assert "\tverbal\t" in semconc("examples", "output", "Following").out
 
@@ -158,13 +243,17 @@ def test_own_poles_in_another_language_need_no_parser(table, semconc):
 
 def test_a_candidate_may_be_a_function_word_too(table, folder):
     poles = {"function_words": ["following", "in", "on", "with"], "content_words": NOUNS}
-    found = spacy_semconc.grammaticalize(folder / "corpus.jsonl", seeds=1, **poles, **SMALL)
+    found = spacy_semconc.grammaticalize(
+        folder / "corpus.jsonl", seeds=1, inverse_kappa=False, **poles, **SMALL
+    )
     assert found.set_index("word").at["following", "freq"] == table.at["following", "freq"]
 
 
 def test_a_store_brings_its_language(table, folder, semconc):
     semconc("reduce", folder / "corpus.jsonl", "--lang", "de", "-o", "store")
-    assert "dependency parse" in semconc.fails("grammaticalize", "store", "--min-tokens", 0)
+    assert "dependency parse" in semconc.fails(
+        "grammaticalize", "store", "--min-tokens", 0, *STATIC
+    )
     assert "left out already" in semconc.fails("grammaticalize", "store", "--paper")
 
 
@@ -184,17 +273,18 @@ def test_bad_input_is_told_with_its_counts(table, folder, semconc):
         (["--vectors", "plain.vec"], "no vectors of tagged uses"),
         (["--lang", "de"], "--pipeline"),
     ]:
-        assert message in semconc.fails("grammaticalize", corpus, *arguments)
+        assert message in semconc.fails("grammaticalize", corpus, *STATIC, *arguments)
     assert not Path("output").exists()
 
 
-def test_the_aggregator_scores_without_an_encoder(table):
+def test_the_aggregator_scores_docs_without_vectors(table, toy_defaults):
     nlp = spacy.load("en_core_web_sm", exclude=["ner"])
     nlp.add_pipe("semconc_deverbal")
     aggregator = nlp.add_pipe("semconc_aggregator", config={"keep_repeats": True})
     docs = list(nlp.pipe(TEXTS))
     aggregator.add(docs, corpus="all")
-    found = aggregator.grammaticalize(min_tokens=0, seeds=2).set_index("word")
+    found = aggregator.grammaticalize().set_index("word")
+    assert found.attrs["metrics"]["measure"] == "function_likeness"
     tagged = Counter(span.label_ for doc in docs for span in doc.spans["deverbal"])
     assert found["freq"][found["freq"] > 0].to_dict() == tagged
     nlp.to_disk("model")
@@ -205,25 +295,6 @@ def test_the_aggregator_scores_without_an_encoder(table):
     assert doc.vocab.lookups.get_table("semconc_grammaticalization")["during"] == degree
     with pytest.raises(spacy_semconc.SemconcError, match="without vectors"):
         aggregator.kappa("all")
-
-
-def test_agreement_with_the_scales():
-    rng, words = np.random.default_rng(0), list(inventory.CANDIDATES)
-    table = pd.DataFrame(rng.normal(size=(len(words), 6)), columns=[*analyses.MEASURES, "freq"])
-    table = table.assign(word=words, verb=[inventory.KORTMANN.get(word, 0) for word in words])
-    metrics = analyses.agreement(table, table.set_index("word")[["combined"]], 0)
-    rows = table.set_index("word").loc[list(inventory.HAYASHI)]
-    for name, column in {"grammaticalization": "grammaticalization", "frequency": "freq"}.items():
-        expected = stats.spearmanr(rows[column], list(inventory.HAYASHI.values()))
-        found = metrics["measures"][name]["hayashi"]
-        assert (found["spearman"], found["p"], found["words"]) == pytest.approx((*expected, 37))
-    assert metrics["hayashi"] == metrics["measures"]["grammaticalization"]["hayashi"]["spearman"]
-    assert metrics["measures"]["verb"]["kortmann_one_per_level"]["low"] == pytest.approx(1)
-    table["grammaticalization"] = table["word"].map(inventory.HAYASHI)
-    disputed = analyses.disagreements(table)[:5]
-    assert set(disputed["word"]) == set(inventory.DISPUTED) and set(disputed["nearer"]) == {
-        "hayashi"
-    }
 
 
 def test_training_where_gensim_could_not_open_the_path(tmp_path, monkeypatch):
@@ -239,3 +310,22 @@ def test_training_where_gensim_could_not_open_the_path(tmp_path, monkeypatch):
     word2vec.train([text], Counter(" ".join(lines).split()), {0: result}, True, lambda _: None)
     vectors = word2vec.load_vectors(result)
     assert {word for word, _ in vectors.most_similar("é0", topn=39)} == set(topics[0][1:])
+
+
+def test_the_benchmark_runs(table, folder, options, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    benchmark = import_module("grammaticalization")
+    words = "We passed laws concerning trade to save jobs".split()
+    labels = "nsubj root obj case nmod mark advcl obj".split()
+    rows = enumerate(zip(words, labels, "20253727", strict=True), 1)
+    lines = (f"{i}\t{word}\t_\t_\t_\t_\t{head}\t{label}\t_\t_\n" for i, (word, label, head) in rows)
+    Path("gold.conllu").write_text("".join(lines))
+    assert benchmark.tags("gold.conllu").loc[("default", "all")].tolist() == [1, 0, 0, 1, 1, 1]
+    assert benchmark.agreement([folder / "out"] * 2).iloc[0]["combined"] == pytest.approx(1)
+    texts = [[["in", "on"], ["singing", "with"]] * 100 for _ in range(4)]
+    texts = [[list(words) for words in text] for text in texts]
+    [share] = benchmark.plant(texts, ["singing"], np.random.default_rng(0))
+    uses = [words for text in texts for words in text if "singing" in words]
+    assert np.mean([words != ["singing", "with"] for words in uses]) == pytest.approx(
+        share, abs=0.1
+    )

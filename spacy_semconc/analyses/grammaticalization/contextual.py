@@ -1,49 +1,129 @@
-"""The fourth measure: 1 / kappa of the contextual vectors of tagged uses."""
+"""The measures that rest on the contextual vectors of a sample of uses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ...build.chosen import encode_chosen, sentences_of
 from ...checkpoints import Mapper
+from ...corpus.documents import Sentence
+from ...corpus.readers import Reader
 from ...encoder.encoder import SentenceEncoder
-from ...methods import vmf
-from ...methods.blockwise import side_of
-from ...store.blocks import BLOCKS, coarsen
+from ...methods.grammaticalization import of_uses
+from ...methods.grammaticalization.measures import Poles
+from ...methods.vmf import unit_vectors
+from ...store.blocks import BLOCKS
 from ...store.text import Text
+from .sampling import PLACE, block_numbers, first, other_forms, sample_uses, verbs_among
 
-# The corrected kappa does not depend on the number of uses, so a sample of this many serves.
-MAX_USES = 2000
+# No measure depends on the number of uses, so a sample of this many serves.
+MAX_USES = 150
+# The encoder reads this many tokens on either side of a use, which halves its work.
+WINDOW = 10
+_POLE_USES = 600
+_FORM_USES = 30
+# Of this many uses of a form, enough are a verb's.
+_FORM_TRIED = 30
+_FUNCTION, _CONTENT, _FORMS, _USES = "function", "content", "forms", "uses"
+_CELL = ["role", "period", "word"]
 
 
-def inverse_kappas(
+def references(
     texts: Sequence[Text],
-    uses: pd.DataFrame,
-    encoder: SentenceEncoder,
-    corrected: bool,
-    folder: Path,
-    mapper: Mapper,
-) -> pd.Series:
-    """Only the sentences of `uses`, which are in random order, are encoded."""
-    if corrected:
-        uses = uses.groupby("word").head(MAX_USES)
-    uses = uses.sort_values(["text", "file", "row", "start"])
-    words, names = pd.factorize(uses["word"])
-    blocks = pd.factorize(coarsen(uses["block"].to_numpy(), BLOCKS + 1))[0]
-    width, start = encoder.spec.width, 0
-    counts, sums = np.zeros((len(names), BLOCKS)), np.zeros((len(names), BLOCKS, 1, width))
-    for vectors, pieces in encode_chosen(
-        sentences_of(texts, uses), encoder, mapper, folder / "tagged"
-    ):
-        rows = (vmf.unit_vectors(vectors) * (pieces > 0)[:, None])[:, None]
-        cells = words[start : start + len(rows)], blocks[start : start + len(rows)]
-        np.add.at(sums, cells, rows)
-        np.add.at(counts, cells, rows.any((1, 2)))
-        start += len(rows)
-    known = counts.sum(1) > 1
-    if not known.any():
-        return pd.Series(dtype=float)
-    side = side_of((counts[known], sums[known]), 0)
-    return pd.Series(1 / vmf.kappa(side.l2 if corrected else side.plain_l2, width), names[known])
+    poles: Poles,
+    own_words: Mapping[str, Sequence[str]],
+    reader: Reader,
+    verbs: bool,
+    seed: int,
+) -> pd.DataFrame:
+    """Uses of the poles' words, and of the other forms of each candidate's verb.
+
+    With `verbs`, the content words count only where they are verbs, as *like* is at times.
+    """
+    forms = {name: other_forms(words) for name, words in own_words.items()}
+    each = {name: -(-_POLE_USES // len(words)) for name, words in vars(poles).items()}
+    most = dict.fromkeys(poles.content, each[_CONTENT])
+    most |= dict.fromkeys(poles.function, max(each.values()))
+    most |= {x: max(_FORM_TRIED, *each.values()) for own in forms.values() for x in own}
+    found = sample_uses(texts, most, seed)
+    function, content = (
+        first(found[found["word"].isin(words)], each[name]).assign(role=name)
+        for name, words in vars(poles).items()
+    )
+    related = [found[found["word"].isin(own)].assign(word=name) for name, own in forms.items()]
+    related = verbs_among(pd.concat(related), texts, reader).assign(role=_FORMS)
+    content = verbs_among(content, texts, reader) if verbs else content
+    return pd.concat([function, content, first(related, _FORM_USES)]).assign(period="")
+
+
+def _passages(texts: Sequence[Text], uses: pd.DataFrame, window: int | None) -> Iterator[Sentence]:
+    for s in sentences_of(texts, uses):
+        if window is None:
+            yield s
+            continue
+        for start, end in zip(s.starts, s.ends, strict=True):
+            a, b = max(start - window, 0), end + window
+            # The *to* of *related to* is a preposition, whatever has become of *related*.
+            own = max(range(start, end), key=lambda i: len(s.words[i])) - a
+            yield Sentence(s.words[a:b], s.spaces[a:b], [""], [own], [own + 1])
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """As in the paper unless `corrected`: all uses, whole phrases and sentences, a plain kappa."""
+
+    texts: Sequence[Text]
+    encoder: SentenceEncoder
+    corrected: bool
+    folder: Path
+    mapper: Mapper
+
+    def _sums(self, uses: pd.DataFrame) -> tuple[pd.DataFrame, of_uses.Sums]:
+        """Each use is encoded once, in however many cells it counts."""
+        cell, place = (uses.groupby(keys).ngroup().to_numpy() for keys in (_CELL, PLACE))
+        cells, places = (
+            uses[keys].drop_duplicates().sort_values(keys, ignore_index=True)
+            for keys in (_CELL, PLACE)
+        )
+        rows, size = cell * BLOCKS + block_numbers(uses["block"]), len(cells) * BLOCKS
+        member = sparse.csc_array((np.ones(len(uses)), (rows, place)), (size, len(places)))
+        n, sums, start = np.zeros(size), np.zeros((size, self.encoder.spec.width)), 0
+        passages = _passages(self.texts, places, WINDOW if self.corrected else None)
+        for vectors, pieces in encode_chosen(passages, self.encoder, self.mapper, self.folder):
+            own = member[:, start : (start := start + len(pieces))]
+            n += own @ (pieces > 0)
+            sums += own @ (unit_vectors(vectors) * (pieces > 0)[:, None])
+        # An empty row comes last, for the words that have no cell.
+        n, sums = (np.concatenate([x, np.zeros_like(x[:BLOCKS])]) for x in (n, sums))
+        return cells, of_uses.Sums(n.reshape(-1, BLOCKS), sums.reshape(-1, BLOCKS, sums.shape[1]))
+
+    def measure(
+        self, uses: pd.DataFrame, others: pd.DataFrame
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The candidates' measures by `period` and `word`, and those of the function words.
+
+        `others` are the `references`. All periods are measured against the same ones.
+        """
+        chosen = first(uses, MAX_USES if self.corrected else None, ["period", "word"])
+        cells, sums = self._sums(pd.concat([chosen.assign(role=_USES), others]))
+        known = sums.n[:-1].sum(1) > 0
+        own, function, content, forms = (
+            cells[(cells["role"] == role) & known] for role in (_USES, _FUNCTION, _CONTENT, _FORMS)
+        )
+        found, words = sums[own.index.to_numpy()], sums[function.index.to_numpy()]
+        verbs = sums[content.index.to_numpy()].total()
+        rows = pd.Series(forms.index, forms["word"]).reindex(own["word"], fill_value=-1)
+        likeness = of_uses.function_likeness(found, words.total(), verbs)
+        table = own.assign(
+            function_likeness=likeness[:, 0],
+            divergence=of_uses.divergence(found, sums[rows.to_numpy(int)])[:, 0],
+            inverse_kappa=of_uses.inverse_kappa(found, self.corrected)[:, 0],
+            **of_uses.with_interval(likeness, found.n),
+        )
+        alike = of_uses.function_likeness(words, words.others(), verbs)
+        poles = function.assign(**of_uses.with_interval(alike, words.n))
+        return table.drop(columns="role"), poles.drop(columns=["role", "period"])

@@ -4,8 +4,10 @@ import math
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from threading import Event
@@ -70,6 +72,10 @@ class Slice:
         if name.encode("utf-8", "replace").decode(_PATH_ENCODING, "replace") == name:
             return {"corpus_file": name}
         return {"corpus_iterable": self}
+
+
+def count_words(slices: Sequence[Slice]) -> dict[str, int]:
+    return Counter(chain.from_iterable(chain.from_iterable(slices)))
 
 
 def _train(

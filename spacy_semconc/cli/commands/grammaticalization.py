@@ -7,7 +7,7 @@ from ..options import CORPUS, add_analysis, add_command, add_groups
 
 
 def add_to(commands: Any) -> None:
-    parser = add_command(commands, "grammaticalize", "score how far words have become prepositions")
+    parser = add_command(commands, "grammaticalize", "score how far words have become grammar")
     parser.add_argument("corpora", metavar="CORPUS", nargs="+", help=f"{CORPUS}; or one store")
     add_groups(parser)
     add_analysis(

@@ -12,7 +12,7 @@ def show_grammaticalization(table: pd.DataFrame, out: Path) -> None:
     rows = [
         [
             x.word,
-            f"{x.freq:,}",
+            f"{x.measured:,}",
             f"{x.share:.0%}",
             f"{x.grammaticalization:+.3f}",
             interval(x.low, x.high, "+.3f"),
@@ -21,13 +21,13 @@ def show_grammaticalization(table: pd.DataFrame, out: Path) -> None:
     ]
     print_table(
         "From function word to content word",
-        ["word", "tagged uses", "of all", "degree", "95% interval"],
+        ["word", "measured uses", "tagged share", "degree", "95% interval"],
         rows,
     )
     if len(scored) < len(table):
-        print_table(
-            "Without a degree", ["word", "why"], table[table["note"] != ""][["word", "note"]].values
-        )
+        missing = table[table["note"] != ""].groupby("note", sort=False)["word"].agg(", ".join)
+        print_table("Without a degree", ["word", "why"], [[v, k] for k, v in missing.items()])
+        print("The column `remedy` says what would give each a degree.")
     for scale, name in (("hayashi", "Hayashi"), ("kortmann", "Kortmann and König")):
         ours, frequency = (
             metrics["measures"][x][scale] for x in ("grammaticalization", "frequency")
@@ -35,6 +35,8 @@ def show_grammaticalization(table: pd.DataFrame, out: Path) -> None:
         if ours["spearman"] is not None:
             print(
                 f"\nSpearman with {name}, {ours['words']} words: {ours['spearman']:.2f} "
-                f"(p = {ours['p']:.1g}); of plain frequency: {number(frequency['spearman'], '.2f')}"
+                f"(95%: {interval(ours['low'], ours['high'], '.2f')}), and with frequency "
+                f"partialled out {number(ours['partial'], '.2f')}. Frequency alone: "
+                f"{number(frequency['spearman'], '.2f')}."
             )
     print(f"Wrote {out / 'grammaticalization.tsv'}")

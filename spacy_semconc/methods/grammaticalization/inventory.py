@@ -47,3 +47,20 @@ give grant include lack line owe pass pend pertain precede regard relate respect
 succeed touch want withstand
 """
 SOURCE_VERBS = frozenset(_SOURCE_VERBS.split())
+
+# The forms that no ending gives, of verbs that often grammaticalize.
+IRREGULAR_FORMS = {
+    verb: forms.split()
+    for verb, forms in {
+        "come": "comes came coming",
+        "get": "gets got gotten getting",
+        "give": "gives gave given giving",
+        "go": "goes went gone going ago",
+        "have": "has had having",
+        "keep": "keeps kept keeping",
+        "pass": "passes passed passing past",
+        "see": "sees saw seen seeing",
+        "take": "takes took taken taking",
+        "withstand": "withstands withstood withstanding notwithstanding",
+    }.items()
+}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,40 @@ from ..vmf import unit_vectors
 
 # Fewer words than this do not make a pole.
 FEWEST_POLE_WORDS = 3
+
+
+class Measure(NamedTuple):
+    title: str
+    meaning: str
+
+
+# By column. Each is the higher, the further a word has gone.
+MEASURES = {
+    "function_likeness": Measure(
+        "likeness to function words",
+        "Where the contextual vectors of its uses lie between those of the content words, at 0, "
+        "and those of the function words, at 1.",
+    ),
+    "divergence": Measure(
+        "distance from its verb",
+        "How far its uses lie from those of its verb's other forms: 1 less the cosine of their "
+        "mean contextual vectors.",
+    ),
+    "inverse_kappa": Measure("1 / kappa", "How widely the contextual vectors of its uses scatter."),
+    "share": Measure("tagged share", "The share of its uses that are tagged."),
+    "spread": Measure(
+        "spread of complements",
+        "The chance that two of its uses, from different documents, have different complements.",
+    ),
+    "combined": Measure("word2vec, both poles", "The mean of the two measures of word2vec."),
+    "preposition": Measure(
+        "word2vec, like function words", "Its cosine with the function words' mean in word2vec."
+    ),
+    "verb": Measure(
+        "word2vec, unlike content words",
+        "Its cosine with the content words' mean in word2vec, negated.",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -54,3 +89,13 @@ def over_seeds(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
     margin = special.stdtrit(values.size() - 1, (1 + LEVEL) / 2) * values.sem()
     middle = table["combined"]
     return table.assign(grammaticalization=middle, low=middle - margin, high=middle + margin)
+
+
+def over_halves(middle: pd.Series, pairs: Sequence[Sequence[pd.DataFrame]]) -> dict[str, pd.Series]:
+    """An interval from runs on complementary halves of the documents (repeated replication).
+
+    A half varies twice as much as the whole, so a pair's squared difference is four variances.
+    """
+    squares = pd.concat([(a["combined"] - b["combined"]) ** 2 / 4 for a, b in pairs], axis=1)
+    margin = special.stdtrit(squares.count(axis=1), (1 + LEVEL) / 2) * squares.mean(axis=1) ** 0.5
+    return {"low": middle - margin, "high": middle + margin}
