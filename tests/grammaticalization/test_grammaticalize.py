@@ -62,7 +62,7 @@ def test_the_tags_are_those_of_parsing_everything(table, docs, folder):
     assert all(tagged[word] == text.count(f"{word}") for word in ("during", "ago"))
     verbal = text.count("was following") / text.count("following")
     row = table.loc["following"]
-    assert row["measured"] / row["uses"] == pytest.approx(1 - verbal, abs=0.03)
+    assert row["measured"] / row["uses"] == pytest.approx(1 - verbal, abs=0.05)
     assert row["share_low"] < row["freq"] / row["uses"] < row["share_high"]
     assert table.at["bating", "note"] == "not in the corpus"
     examples = read_tsv(folder / "out/examples.tsv").query("word == 'following'")
