@@ -148,13 +148,3 @@ def concordance(
         lines["pos"][x.asked], documents[x.asked] = strings(x.pos), x.documents
     table = pd.DataFrame(lines).join(documents_of(parts, np.broadcast_to(texts, count), documents))
     return table[CONCORDANCE + ["meta"] * metadata]
-
-
-class Annotations:
-    def __init__(self, text: Text) -> None:
-        self.text = text
-
-    def at(self, addresses: Sequence[int], starts: Sequence[int]) -> pd.DataFrame:
-        """For the token `start` of each address's sentence. What is unknown is empty."""
-        spans = np.asarray(starts, int), np.asarray(starts, int) + 1
-        return concordance([self.text], 0, addresses, spans=spans)[ANNOTATIONS]
