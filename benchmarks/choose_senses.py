@@ -3,11 +3,15 @@
     python benchmarks/choose_senses.py semcor.jsonl.gz /usr/share/wordnet
     python benchmarks/choose_senses.py semcor.jsonl.gz /usr/share/wordnet --plain --lemmas 30
 
-Fine senses are WordNet's synsets, and coarse ones its lexicographer files.
+Fine senses are WordNet's synsets, and coarse ones its lexicographer files. `change` is the
+Spearman of sense_change with the distance in those senses, and `unchanged` its mean on 11 uses a
+side that are dealt at random.
 """
 
 import argparse
+import json
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,6 +21,7 @@ import spacy
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import spearmanr
 
+from spacy_semconc.corpus.files import filled_lines
 from spacy_semconc.encoder.encoder import Encoder
 from spacy_semconc.evaluation.senses import adjusted_rand
 from spacy_semconc.methods import senses
@@ -27,8 +32,10 @@ from spacy_semconc.tuning.recipe import Recipe
 from spacy_semconc.tuning.wordnet import read_wordnet
 
 RECIPE = Path(__file__).parents[1] / "configs" / "adapter-english.cfg"
-# A lemma's unit vectors, and the numbers of their fine and of their coarse senses.
-Word = tuple[np.ndarray, np.ndarray, np.ndarray]
+# Brown's letters for genres: prose against fiction, press against learned writing, and so on.
+GENRES = [("abcdefghj", "klmnpr"), ("abcdef", "ghj"), ("hj", "gklmnpr"), ("abcefklmnpr", "dghj")]
+# A lemma's unit vectors, the numbers of their fine and of their coarse senses, and their genres.
+Word = tuple[np.ndarray, ...]
 
 
 def held_out_words(args: argparse.Namespace) -> list[Word]:
@@ -36,44 +43,55 @@ def held_out_words(args: argparse.Namespace) -> list[Word]:
     text = tagged.read_tagged(args.semcor, wordnet, spacy.blank("en").tokenizer)
     _, held_out = tagged.split(text, [], wordnet, Recipe(**read_config(RECIPE)["tuning"]))
     lemmas = sorted({use.lemma for x in held_out for use in x.uses})[: args.lemmas]
-    text = [x for x in text if any(use.lemma in lemmas for use in x.uses)]
-    encoder, found = (
-        Encoder(Settings(adapter="none" if args.plain else "english")),
-        defaultdict(list),
-    )
-    for start in range(0, len(text), 200):
-        vectors = encoder([x.words for x in text[start : start + 200]])[0][:, 0]
-        for words, uses in text[start : start + 200]:
+    genres = [json.loads(line)["id"][3] for *_, line in filled_lines(args.semcor, "utf-8")]
+    rows = [(x, y) for x, y in zip(text, genres, strict=True) if any(u.lemma in lemmas for u in x.uses)]
+    encoder = Encoder(Settings(adapter="none" if args.plain else "english"))
+    found = defaultdict(list)
+    for start in range(0, len(rows), 200):
+        vectors = encoder([x.words for x, _ in rows[start : start + 200]])[0][:, 0]
+        for (words, uses), genre in rows[start : start + 200]:
             for x in uses:
                 coarse = wordnet.synsets[x.synset].supersense
-                found[x.lemma].append((vectors[x.first : x.last].mean(0), x.synset, coarse))
+                found[x.lemma].append((vectors[x.first : x.last].mean(0), x.synset, coarse, genre))
             vectors = vectors[len(words) :]
     return [
-        (unit_vectors(np.array(x)), *(np.unique(y, return_inverse=True)[1] for y in labels))
-        for x, *labels in (zip(*found[lemma], strict=True) for lemma in lemmas)
+        (unit_vectors(np.array(x)), *(np.unique(y, return_inverse=True)[1] for y in gold), np.array(z))
+        for x, *gold, z in (zip(*found[lemma], strict=True) for lemma in lemmas)
     ]
 
 
+def periods(word: Word, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Some uses, and which come later. Periods are genres, since time changes style and topic too.
+
+    Each pair is taken whole, and again with fewer uses of random senses.
+    """
+    _, _, coarse, genres = word
+    for first, second in GENRES:
+        after, chosen = np.isin(genres, [*second]), np.isin(genres, [*first, *second])
+        chances = rng.beta(0.7, 0.4, (2, coarse.max() + 1))[after * 1, coarse]
+        for rows in (chosen, chosen & (rng.random(len(chosen)) < chances)):
+            if min(after[rows].sum(), (~after[rows]).sum()) >= 15:
+                yield rows, after[rows]
+
+
+def change_of(vectors: np.ndarray, after: np.ndarray, plain: bool) -> float:
+    found = senses.induce(vectors, plain)
+    return senses.sense_change(found.clusters, found.order, after[found.order])
+
+
 def judge(words: list[Word], plain: bool) -> dict[str, float]:
-    """`change` is the Spearman of sense_change with the true distance between simulated periods."""
-    rng, rows, changes, unchanged = np.random.default_rng(0), [], [], []
-    for vectors, *gold in words:
-        clustering, uses = senses.induce(vectors, plain), np.arange(len(vectors))
-        found = clustering.inventory.assign(vectors[clustering.order])
-        gold = [labels[clustering.order] for labels in gold]
-        rows.append([*(adjusted_rand(found, x) for x in gold), found.max() == 1])
-        unchanged.append(
-            senses.sense_change(clustering.clusters, uses, rng.permutation(uses) % 2 > 0)
-        )
-        for labels in gold * 4:
-            sizes = np.bincount(labels)
-            later = rng.beta(0.5, 0.5, len(sizes)).clip(0.01, 0.99)
-            after = rng.random(len(labels)) < later[labels]
-            if min(after.sum(), (~after).sum()) > 10:
-                true = np.nan_to_num(jensenshannon(sizes * later, sizes * (1 - later)))
-                changes.append([senses.sense_change(clustering.clusters, uses, after), true])
-    figures = dict(zip(["ari fine", "ari coarse", "one sense"], np.mean(rows, 0), strict=True))
-    return figures | {"change": spearmanr(changes)[0], "unchanged": np.mean(unchanged)}
+    rng, rows, changes = np.random.default_rng(0), [], []
+    for word in words:
+        vectors, gold = word[0], word[1:3]
+        found = senses.induce(vectors, plain).inventory.assign(vectors)
+        rare = change_of(rng.permutation(vectors)[:22], np.arange(22) < 11, plain)
+        rows.append([*(adjusted_rand(found, x) for x in gold), found.max() == 1, rare])
+        for uses, after in periods(word, rng):
+            counts = ([np.bincount(x[uses], side) for side in (after, ~after)] for x in gold)
+            true = (np.nan_to_num(jensenshannon(*pair)) for pair in counts)
+            changes.append([change_of(vectors[uses], after, plain), *true])
+    names = ["ari fine", "ari coarse", "one sense", "unchanged", "change fine", "change coarse"]
+    return dict(zip(names, [*np.mean(rows, 0), *spearmanr(changes)[0][0, 1:]], strict=True))
 
 
 def main() -> None:
@@ -86,7 +104,7 @@ def main() -> None:
     words = held_out_words(args)
     tried = {"PLAIN_QUARTILE": [0.125, 0.15, 0.175, 0.2, 0.25]}
     if not args.plain:
-        ranges = [(0.05, 0.25), (0.05, 0.35), (0.05, 0.45), (0.15, 0.35), (0.225, 0.225)]
+        ranges = [(0.05, 0.35), (0.1, 0.3), (0.15, 0.35), (0.2, 0.4), (0.225, 0.225)]
         tried = {
             "HEIGHT": [0.15, 0.175, 0.2, 0.225, 0.25, 0.3],
             "FEWEST_USES": [2, 3, 5],

@@ -13,7 +13,7 @@ from .vmf import unit_vectors
 MOST_USES = 1024
 # In cosine distance between sense vectors, which have one scale for all words.
 HEIGHT = 0.225
-HEIGHTS = np.linspace(0.05, 0.35, 9)
+HEIGHTS = np.linspace(0.15, 0.35, 9)
 # A plain model has no such scale. A word's distances are scaled to have this lower quartile.
 PLAIN_QUARTILE = 0.175
 # A cluster is a sense if it has this share of the uses and the fewest uses, or enough uses.
@@ -67,7 +67,7 @@ def fair_sample(sizes: np.ndarray, most: int = MOST_USES) -> np.ndarray:
     if sizes.sum() <= most:
         return sizes
     totals = np.minimum(sizes, np.arange(1, sizes.max() + 1)[:, None]).sum(1)
-    return np.minimum(sizes, max(1, np.searchsorted(totals, most, side="right")))
+    return np.minimum(sizes, max(1, int((totals <= most).sum())))
 
 
 def tree_of(vectors: np.ndarray, plain: bool) -> np.ndarray:
@@ -119,8 +119,8 @@ def induce(vectors: np.ndarray, plain: bool = False) -> Clustering:
     return Clustering(inventory_of(vectors, clusters[0]), order, clusters[1:])
 
 
-def _entropies(shares: np.ndarray) -> np.ndarray:
-    return -(shares * np.log2(shares + 1e-30)).sum(1)
+def _entropy_terms(shares: np.ndarray) -> np.ndarray:
+    return -shares * np.log2(shares + 1e-30)
 
 
 @lru_cache(MOST_USES)
@@ -131,8 +131,9 @@ def _shuffles(count: int) -> np.ndarray:
 def sense_change(clusters: np.ndarray, documents: np.ndarray, after: np.ndarray) -> float:
     """How far two sides' uses fall in different clusters, beyond what chance gives: 0 to 1.
 
-    With D the Jensen-Shannon divergence of the sides' shares of the clusters, averaged over the
-    heights, and E its mean when documents are dealt to the sides at random: (D - E) / (1 - E).
+    At each height, D is the Jensen-Shannon divergence of the sides' shares of the clusters, and E
+    its mean when documents are dealt to the sides at random. The root of (D - E) / (1 - E) is a
+    distance. Its mean over the heights is squared again, which keeps noise near 0.
     Each use has its column of `clusters`, its document's number, and whether it is `after`.
     """
     heights, uses = clusters.shape
@@ -148,6 +149,9 @@ def sense_change(clusters: np.ndarray, documents: np.ndarray, after: np.ndarray)
     sides = np.vstack([after, dealt]).astype(np.float32)
     sizes, counts = sides.sum(1, keepdims=True), sides @ members
     p, q = counts / sizes, (members.sum(0) - counts) / (uses - sizes)
-    divergences = (_entropies((p + q) / 2) - (_entropies(p) + _entropies(q)) / 2) / heights
-    chance = divergences[1:].mean()
-    return max(0.0, min(1.0, float((divergences[0] - chance) / max(1 - chance, 0.01))))
+    terms = _entropy_terms((p + q) / 2) - (_entropy_terms(p) + _entropy_terms(q)) / 2
+    divergences = np.add.reduceat(terms, columns[names.min(1)], axis=1)
+    chance = divergences[1:].sum(0) / _SHUFFLES
+    beyond = (divergences[0] - chance) / np.maximum(1 - chance, 0.05)
+    # The root would blow rounding errors up.
+    return float(np.sqrt(beyond.clip(0, 1) * (beyond > 1e-5)).sum() / heights) ** 2

@@ -176,8 +176,8 @@ def _log_p(tally: Tally, sense: int, higher: np.ndarray) -> float:
     chosen, scores, worth = higher[tally.corpora], tally.scores[:, sense], tally.worth[:, sense]
     # Should a few long documents each keep to one sense, their sum varies more than permutations
     # among many short ones show. Then each document gets one vote.
-    weights = np.where(chosen, 1 - chosen.mean(), chosen.mean()) ** 2
-    if weights @ worth > _MOST_UNDERSTATED * weights.sum() * worth.mean():
+    weights = (chosen - np.count_nonzero(chosen) / len(chosen)) ** 2
+    if weights @ worth > _MOST_UNDERSTATED * weights.sum() * worth.sum() / len(worth):
         scores = tally.counts[:, sense] / tally.sizes[:, 0]
     # A few short documents among many long ones vary more too. Single uses allow for that.
     sides = [tally.uses[x].sum(0) for x in (higher, ~higher)]
@@ -218,8 +218,9 @@ def difference(tally: Tally) -> Difference:
     senses = _tested_senses(tally)
     tests, found = len(senses) * (len(steps) + len(alone)), []
     if tests and len(steps):
-        best = steps[np.abs(tally.steps[steps]).argmax(0)]
-        found += [_test(tally, int(x), places > best[x], tests) for x in senses]
+        for x in senses.tolist():
+            best = steps[np.abs(tally.steps[steps, x]).argmax() if len(steps) > 1 else 0]
+            found.append(_test(tally, x, places > best, tests))
     if tests and len(alone):
         sums = tally.by_corpus(tally.scores)[alone]
         best = alone[np.abs(tally.standardized(sums, tally.documents[alone])).argmax(0)]
