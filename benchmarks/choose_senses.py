@@ -44,7 +44,9 @@ def held_out_words(args: argparse.Namespace) -> list[Word]:
     _, held_out = tagged.split(text, [], wordnet, Recipe(**read_config(RECIPE)["tuning"]))
     lemmas = sorted({use.lemma for x in held_out for use in x.uses})[: args.lemmas]
     genres = [json.loads(line)["id"][3] for *_, line in filled_lines(args.semcor, "utf-8")]
-    rows = [(x, y) for x, y in zip(text, genres, strict=True) if any(u.lemma in lemmas for u in x.uses)]
+    rows = [
+        (x, y) for x, y in zip(text, genres, strict=True) if any(u.lemma in lemmas for u in x.uses)
+    ]
     encoder = Encoder(Settings(adapter="none" if args.plain else "english"))
     found = defaultdict(list)
     for start in range(0, len(rows), 200):
@@ -55,7 +57,11 @@ def held_out_words(args: argparse.Namespace) -> list[Word]:
                 found[x.lemma].append((vectors[x.first : x.last].mean(0), x.synset, coarse, genre))
             vectors = vectors[len(words) :]
     return [
-        (unit_vectors(np.array(x)), *(np.unique(y, return_inverse=True)[1] for y in gold), np.array(z))
+        (
+            unit_vectors(np.array(x)),
+            *(np.unique(y, return_inverse=True)[1] for y in gold),
+            np.array(z),
+        )
         for x, *gold, z in (zip(*found[lemma], strict=True) for lemma in lemmas)
     ]
 

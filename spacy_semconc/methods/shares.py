@@ -168,7 +168,12 @@ def _whole_change(tally: Tally, sense: int, step: int) -> tuple[int, int, tuple[
     explained = np.maximum(sign * tally.steps[:, sense], 0) ** 2
     left = max(1 - explained[step] / len(tally.counts), 0.25)
     possible = np.flatnonzero(explained >= explained[step] - _DATE_BOUND * left)
-    return last, first, (min(last, int(possible[0])), max(first, int(possible[-1]) + 1))
+    start, end = min(last, int(possible[0])), max(first, int(possible[-1]) + 1)
+    # One or two documents may lack a sense, or have it, by their topic alone. So each end of the
+    # span moves outwards until there are enough documents between it and the step.
+    earlier, later = tally.documents[step::-1].cumsum(), tally.documents[step + 1 :].cumsum()
+    back, on = (int((x < MIN_BLOCKS).sum()) for x in (earlier, later))
+    return last, first, (min(start, step - back), max(end, step + 1 + on))
 
 
 def _log_p(tally: Tally, sense: int, higher: np.ndarray) -> float:

@@ -171,6 +171,12 @@ def test_a_step_is_dated_a_drift_counts_whole_and_a_passing_use_is_seen():
     assert passing.p < 1e-6 and np.flatnonzero(passing.after).tolist() == [4]
 
 
+def test_a_period_of_one_document_does_not_date_a_change():
+    counts = np.array([[9, 0]] * 13 + [[0, 9]] * 12)
+    assert difference(Tally(counts, np.repeat([0, 1, 2], [12, 1, 12]))).span == (0, 2)
+    assert difference(Tally(counts, np.repeat([0, 1, 2], [9, 4, 12]))).span == (1, 2)
+
+
 def test_hundreds_of_periods_without_change_give_no_more_findings_than_two():
     rng = np.random.default_rng(0)
     p = [difference(tally_of([0.1] * 200, rng, 3)).p for _ in range(100)]
