@@ -25,7 +25,7 @@ RESULTS = {
         "timeline": "timeline.tsv senses.tsv repeats.tsv periods.semconc",
         "evaluate": "scores.tsv metrics.json",
         "grammaticalize": "grammaticalization.tsv prepositions.tsv disagreements.tsv periods.tsv "
-        "examples.tsv metrics.json vectors",
+        "examples.tsv complements.tsv metrics.json vectors",
         "difficulty": "difficulty.tsv senses.tsv learners.tsv uses.tsv metrics.json model",
     }.items()
 }

@@ -43,7 +43,7 @@ def test_the_other_workflows_start_from_docbins(corpora, options, old, workflow,
     shutil.copy(ROOT / "project.yml", ".")
     shutil.copytree(ROOT / "configs", "configs")
     write_jsonl("corpus.jsonl", old + deverbal_documents(count=6))
-    flags = " --min-tokens 0" if workflow == "deverbal" else f" --model {options['model']}"
+    flags = f" --model {options['model']}" + " --min-tokens 0" * (workflow == "deverbal")
     values = ["--vars.corpus", "corpus.jsonl", "--vars.responses", write_responses("a.csv")]
     python("-m", "spacy", "project", "run", workflow, ".", *values, "--vars.options", flags)
     assert read_tsv(f"output/{table}.tsv").set_index("word").at["during", "freq"] > 30

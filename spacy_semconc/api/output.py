@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -211,7 +212,13 @@ def running(command: str, settings: Settings, output: str | Path) -> Iterator[Ru
         _require_ours(out, command, made)  # Hours may have passed.
         earlier = last_run(out)
         left = [out / name for name in results if name not in made]
-        run.list_files([*made.values(), *(x for x in left if not any(not_written(x, earlier)))])
+        left = [x for x in left if x.exists() and not any(not_written(x, earlier))]
+        # An earlier result that this run did not read would pass for its own.
+        read = (settings.vectors or out).resolve()
+        stale = [x for x in left if not read.is_relative_to(x.resolve())]
+        run.list_files([*made.values(), *(x for x in left if x not in stale)])
+    for path in stale:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 @contextmanager

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SemconcWarning
-from ..settings import DEFAULTS, Settings, make_settings, wants_inverse_kappa
+from ..settings import DEFAULTS, Settings, make_settings
+from ..settings.grammaticalization import wants_encoder
 from ..settings.common import ENCODER, FILES
 from ..settings.fields import flag
 from ..written import last_run, store_files
@@ -52,7 +53,7 @@ def _by_command(command: str, arguments: Mapping[str, Any], settings: Settings) 
             yield names, f"the examples of `{earlier}` are listed already"
     if not settings.metadata:
         yield ("metadata_key",), "there is no --metadata"
-        if command != "difficulty":
+        if command != "difficulty" and not settings.corrections:
             yield ("table_encoding",), "there is no --metadata"
 
 
@@ -60,9 +61,9 @@ def _by_method(
     arguments: Mapping[str, Any], options: Mapping[str, Any], settings: Settings
 ) -> Unused:
     """Those of `grammaticalize`."""
-    if not wants_inverse_kappa(settings, options):
-        names = [*(x for x in ENCODER if x != "normalize"), "check_language", "corrected"]
-        yield names, "no use is encoded without --inverse-kappa"
+    if not wants_encoder(settings, options):
+        names = [*(x for x in ENCODER if x != "normalize"), "check_language"]
+        yield names, "no use is encoded with --no-inverse-kappa, --paper or --measure combined"
     periods = arguments.get("by") or any(map(_is_store, arguments["corpora"]))
     if settings.vectors and not periods:
         yield ("seeds", "repeatable", "min_tokens"), "with --vectors, none are trained"

@@ -66,7 +66,10 @@ def make_vectors(
     default_config={"candidates": None, "labels": None},
 )
 def make_deverbal(
-    nlp: Language, name: str, candidates: list[str] | None, labels: list[str] | None
+    nlp: Language,
+    name: str,
+    candidates: list[str | list[dict[str, Any]]] | None,
+    labels: list[str] | None,
 ) -> Any:
     from .deverbal import Deverbal
 

@@ -123,12 +123,6 @@ def validated(kind: type[Model], values: Mapping[str, Any]) -> Model:
         raise SemconcError(f"{flag(name)} cannot be {first['input']!r}: {cause}.") from None
 
 
-def wants_inverse_kappa(settings: Settings, options: Mapping[str, Any]) -> bool:
-    """An encoder among the `options` asks for it, and one in a config does not."""
-    named = "model" in options or "adapter" in options
-    return named if settings.inverse_kappa is None else settings.inverse_kappa
-
-
 def only(options: Mapping[str, Any], names: Sequence[str], function: str) -> None:
     if unknown := [name for name in options if name not in names]:
         raise SemconcError(

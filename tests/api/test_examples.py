@@ -55,7 +55,17 @@ def test_the_export_has_parts_of_speech_and_years(semconc, corpora, old, new, co
 def test_the_export_has_what_the_parser_found(semconc, corpora):
     years = [1850, 1851, 1852, 1853]
     path = write_jsonl("a.jsonl", deverbal_documents(count=4), year=years, id=years)
-    semconc("grammaticalize", path, "--min-tokens", 0, "--seeds", 1, "--min-uses", 5)
+    semconc(
+        "grammaticalize",
+        path,
+        "--min-tokens",
+        0,
+        "--seeds",
+        1,
+        "--min-uses",
+        5,
+        "--no-inverse-kappa",
+    )
     printed = semconc("examples", "output", "during", "--dwug", "uses.csv", "--corpus", "source")
     rows = read_uses("uses.csv")
     assert {(x["pos"], x["date"] == x["description"]) for x in rows} == {("IN", True)}

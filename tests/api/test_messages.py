@@ -86,7 +86,12 @@ FILES, STORES = ("a.jsonl", "b.jsonl"), ("a", "b")
         ("timeline", ("a",), {"pattern": "{year}*"}, "--pattern"),
         ("reduce", ("a.jsonl", "c"), {"exclude": "words.txt", "min_count": 5}, "--exclude"),
         ("docbin", ("a.jsonl", "c"), {"layer": 3, "lang": "de"}, "--layer"),
-        ("grammaticalize", ("a.jsonl",), {"layer": 3, "key": "lemma"}, "--layer --key"),
+        (
+            "grammaticalize",
+            ("a.jsonl",),
+            {"layer": 3, "key": "lemma", "inverse_kappa": False},
+            "--layer --key",
+        ),
         ("grammaticalize", ("a.jsonl",), {"layer": 3, "inverse_kappa": True}, ""),
         ("grammaticalize", ("a.jsonl",), {"vectors": "v.bin", "seeds": 2}, "--seeds"),
         ("grammaticalize", ("a.jsonl",), {"vectors": "v.bin", "seeds": 2, "by": "year"}, ""),

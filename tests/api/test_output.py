@@ -46,7 +46,7 @@ def run(tmp_path_factory, options, old, new):
         "compare": ([a, b], options),
         "timeline": ([years], options | {"by": "year"}),
         "evaluate": ([root / "set"], options),
-        "grammaticalize": ([deverbal], {"min_tokens": 0, "seeds": 1, "min_uses": 5}),
+        "grammaticalize": ([deverbal], options | {"min_tokens": 0, "seeds": 1, "min_uses": 5}),
         "difficulty": ([a, write_responses(root / "a.csv")], options | {"key": "lower"}),
         "reduce": ([a], options),
         "merge": ([[root / "store"]], {}),
@@ -233,3 +233,13 @@ def test_a_saved_pipeline_follows_the_umask(options, old, new, tmp_path):
     finally:
         os.umask(before)
     assert modes(tmp_path / "saved") == {(True, 0o770), (False, 0o660)}
+
+
+@pytest.mark.parametrize("mine", [False, True])
+def test_vectors_go_with_the_run_that_made_them(made, run, tmp_path, mine):
+    out = shutil.copytree(made("grammaticalize"), tmp_path / "out")
+    if mine:
+        (out / "vectors/notes.txt").write_text(MINE)
+    with pytest.warns(SemconcWarning, match="with --vectors, none are trained"):
+        run("grammaticalize", out, vectors=made("grammaticalize") / "vectors")
+    assert (out / "vectors").exists() == mine
