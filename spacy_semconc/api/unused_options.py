@@ -13,9 +13,9 @@ from typing import Any
 
 from ..errors import SemconcWarning
 from ..settings import DEFAULTS, Settings, make_settings
-from ..settings.grammaticalization import wants_encoder
 from ..settings.common import ENCODER, FILES
 from ..settings.fields import flag
+from ..settings.grammaticalization import wants_encoder
 from ..written import last_run, store_files
 
 # Names of settings, and why they have no effect.
