@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,8 @@ _GUARD = re.compile(r"^'(?=\s*[=+@-])")
 
 def _loosely(cell: str) -> str:
     """What is left of a text whatever a spreadsheet does to it."""
-    return " ".join(cell.replace("\u2019", "'").split()).lstrip("' ").casefold()
+    text = normalize("NFC", cell).replace("\u2019", "'")
+    return " ".join(text.split()).lstrip("' ").casefold()
 
 
 def _checksum(label: str) -> str:
@@ -127,7 +129,10 @@ def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
             columns = [[*map(field_name, header[1])].index(name) for name in _NEEDED]
             unit = "line" if sheet.delimited else "row"
             for number, cells in sheet.below(header):
-                yield f"{sheet.place}, {unit} {number}", [cells[i].strip() for i in columns]
+                yield (
+                    f"{sheet.place}, {unit} {number}",
+                    [normalize("NFC", cells[i].strip()) for i in columns],
+                )
             return
     raise SemconcError(
         f"{path} has no line that names the columns {some(_NEEDED)}. Edit a copy of the "

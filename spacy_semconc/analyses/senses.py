@@ -30,7 +30,7 @@ _BATCH = 16_000_000
 
 @dataclass(frozen=True)
 class Senses:
-    """`table` is senses.tsv, and `scores` has a row for each word. Edits changed `edited`."""
+    """`table` is senses.tsv, and `scores` has a row for each word. `edited` lists words."""
 
     table: pd.DataFrame
     scores: pd.DataFrame
@@ -95,12 +95,8 @@ def find_senses(
             f"Senses need the vectors of single uses, which the store of {some(old)} is too old "
             "to have. Encode that corpus again from its text."
         )
-    index, names, stored = (
-        pd.Index(list(words), dtype=str).unique(),
-        list(corpora),
-        corpora.values(),
-    )
-    edited = {}
+    index = pd.Index(list(words), dtype=str).unique()
+    names, stored, edited = list(corpora), corpora.values(), {}
     if edits is not None:
         edited = edits_by_word(edits, lambda word: any(word in x.words.index for x in stored))
     stretches = np.array([stretches_of(corpus) for corpus in stored], np.uint64)

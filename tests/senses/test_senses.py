@@ -170,6 +170,7 @@ def test_edits_read_alike_as_spreadsheets_save_them(found, tmp_path):
     path = edited(found.table, tmp_path / "a.tsv", {(4, "sense"): 1, (2, "label"): 'a "jet"; é'})
     clean, table = read_edits(path).drop(columns="place"), read_tsv(path)
     assert clean["label"].tolist() == ["", "", 'a "jet"; é']
+    table["label"] = table["label"].str.normalize("NFD")
     table = table.rename(columns=str.title).iloc[:, ::-1]
     table.to_csv(
         tmp_path / "a.csv", sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n"
