@@ -15,7 +15,7 @@ from ..store.store import Store
 from .figures import BLUE, GREEN, GREY, ORANGE, axis, scatter
 from .html import Details, Panel, sentence
 from .tables import Column, Spec, choice, option, values
-from .wording import Q, Record, many
+from .wording import EXAMPLES, NO_TEXT, Q, Record, many
 
 UNCHANGED, UNTESTED = "no change found", "not tested"
 COLOURS = {UNCHANGED: GREY} | dict(zip(VERDICTS, (BLUE, ORANGE, GREEN), strict=True))
@@ -126,16 +126,18 @@ def has_text(store: Store) -> bool:
     return any(corpus.has_text for corpus in store.corpora.values())
 
 
-def panel(store: Store, unlisted: str, command: str = "semconc examples .", **more: Any) -> Panel:
+def panel(store: Store, unlisted: str, stored: bool = True, **more: Any) -> Panel:
+    """Commands can show more of a word if the store is `stored` beside the page."""
+    commands = {"sentences": EXAMPLES, "senses": "semconc senses ."} if stored else {}
     if not has_text(store):
-        reason, command = "This run left out the text (--no-text), so it has no sentences.", ""
+        reason, commands["sentences"] = NO_TEXT, ""
     elif all(corpus.keeps_uses for corpus in store.corpora.values()):
-        reason = "The page has no room for this word's details."
+        reason = "The page has no room for this word's sentences."
     else:
         reason = "This store is of an older format, and keeps no sample of this word's uses."
     shown = "These sentences were chosen for being typical, and so are no fair sample."
-    shown += " The command “semconc examples” with --random draws one." * bool(command)
-    return Panel(unlisted, reason, shown, command, **more)
+    shown += " The command “semconc examples” with --random draws one." * stored
+    return Panel(unlisted, reason, shown, commands, **more)
 
 
 def by_importance(rows: pd.DataFrame) -> list[str]:

@@ -175,11 +175,10 @@ def difficulty_page(result: Result, run: Record) -> Page:
     notes = [metrics["rule"]]
     if missing := len(metrics["missing_words"]):
         notes.append(f"Tested words that the corpus lacks, and that have frequency 0: {missing:,}.")
-    no_text = "This run left out the text (--no-text), so it has no sentences."
     panel = Panel(
         unlisted="The table lists the corpus's words, and those that were tested.",
-        no_sentences="The page has no sentences of this word." if text else no_text,
-        command="semconc examples ." * text,
+        no_sentences="The page has no sentences of this word." if text else wording.NO_TEXT,
+        commands={"sentences": wording.EXAMPLES * text},
     )
     if metrics["projection"] == "plane":
         caption = f"Up to {_POINTS} uses on each side. Only those inside the circle count."

@@ -163,7 +163,7 @@ def evaluation_page(
         panel=change.panel(
             store,
             "The table lists the benchmark's words that have enough uses on both sides.",
-            command="",
+            stored=False,
             sides=sides,
             subject=f", {name}",
             headings=["measure", "value", "rank", "ranks too high"],

@@ -55,8 +55,8 @@ class Panel:
     unlisted: str
     no_sentences: str
     sentences: str = ""
-    # The command that shows a word's sentences, up to the word.
-    command: str = ""
+    # The commands that show a word's "sentences" and "senses", up to the word.
+    commands: Mapping[str, str] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
     # The corpora. With an `axis` to name them, they are periods.
     sides: Sequence[str] = ()

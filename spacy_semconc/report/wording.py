@@ -58,6 +58,8 @@ CHANGE_SCORE = (
     "varied. Style moves it too, so it is no verdict."
 )
 Q = "The risk that a difference is chance. Of those with q under 0.05, about one in twenty is."
+NO_TEXT = "This run left out the text (--no-text), so it has no sentences."
+EXAMPLES = "semconc examples ."
 
 Record = dict[str, Any]
 

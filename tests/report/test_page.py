@@ -23,7 +23,7 @@ def test_a_page_takes_what_fits_and_says_where_the_rest_is(read, tmp_path):
     ]
     senses = {"senses": [{"sense": 1, "name": "Sense 1: " + "ä" * 200}]}
     uses = [{"sense": 1, "uses": [sentence("left " * 99, "wört", "right " * 99, "a")] * 4}]
-    panel = Panel("Not listed.", "No room.", command="semconc examples .")
+    panel = Panel("Not listed.", "No room.", commands={"sentences": "semconc examples ."})
     page = Page("Many", "", "", [], tables.table("Words", "", rows, columns), panel)
     page.numbers, page.sentences = (
         ((x, senses) for x in words),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from scipy.stats import rankdata
-from support import NOUNS, read_tsv, write_jsonl, write_responses
+from support import NOUNS, deverbal_documents, read_json, read_tsv, write_jsonl, write_responses
 
 import spacy_semconc
 from spacy_semconc.methods.difficulty import protocol
@@ -38,6 +38,39 @@ def test_evaluation(read, options, old, new):
     assert reader.word == reader.column()[-1]
     assert "By kappa_ratio, “plane”" in reader.choose("plane") and reader.texts(".use")
     assert "it is number 10" in reader.texts(".summary")[0]
+
+
+def test_grammaticalization(read, options):
+    texts = deverbal_documents(count=18)
+    texts[6:12] = [text.replace("during", "in").replace("During", "In") for text in texts[6:12]]
+    path = write_jsonl("letters.jsonl", texts, year=[1850] * 6 + [1900] * 6 + [1950] * 6)
+    table = spacy_semconc.grammaticalize(path, by="year", min_tokens=0, min_uses=10, **options)
+    reader, scored = read("output"), table[table["note"] == ""]
+    everyone = reader.figure("Degrees of grammaticalization")
+    assert (
+        everyone.locator("[aria-label='y-axis tick label'] text").all_text_contents()
+        == scored["word"].tolist()
+    )
+    assert (
+        everyone.locator("circle[fill=white]").count()
+        == (scored["low"] * scored["high"] <= 0).sum()
+    )
+    reader.click_on(everyone.locator("circle").last)
+    assert reader.word == scored["word"].iloc[-1]
+    found = read_json("output/metrics.json")["measures"]["share"]["kortmann"]
+    row = reader.page.locator("#tables tr:has-text('tagged share')").first
+    assert row.locator("td").all_text_contents()[1:3] == ["Kortmann and König", str(found["words"])]
+    assert "a parser's" in reader.choose("following")
+    assert {"Prepositional uses", "Verbal uses"} <= set(reader.texts("#chosen h3"))
+    reader.choose("during")
+    empty = read_tsv("output/periods.tsv").query("word == 'during' and period == 1900").iloc[0]
+    [gap] = reader.texts(".gap")
+    assert gap.startswith("1900") and empty["note"] in gap and empty["remedy"] in gap
+    assert reader.figure("“during”: degree").locator("circle").count() == 2
+    assert (
+        "has no degree" in reader.choose("concerning") and "no curve" in reader.texts("#chosen")[0]
+    )
+    assert "unless" not in reader.texts("#methods p")[0]
 
 
 def test_difficulty_in_which_every_use_counts(read, options, old, monkeypatch):

@@ -23,6 +23,11 @@ function sentence([left, word, right, source], period) {
     element("span", {}, left + before, element("mark", {}, word), after + right, " ", element("cite", {}, source)));
 }
 
+function folding(nodes, shown = Infinity) {
+  const rest = nodes.slice(shown);
+  return [...nodes.slice(0, shown), rest.length && element("details", {}, element("summary", {}, `${rest.length} more`), rest)];
+}
+
 // What is known of one word. The fields of Panel, in html.py, say what a page has to show.
 class Panel {
   constructor(node, words, fields) {
@@ -43,9 +48,10 @@ class Panel {
     });
   }
 
-  elsewhere(reason, word) {
-    const command = this.command && element("code", {}, `${this.command} ${word.startsWith("-") ? "-- " : ""}${shellWord(word)}`);
-    return element("p", { className: "note missing" }, reason, command && [" For its sentences, run this in the page's folder: ", command]);
+  elsewhere(reason, word, what = "sentences") {
+    const start = this.commands[what];
+    const command = start && element("code", {}, `${start} ${word.startsWith("-") ? "-- " : ""}${shellWord(word)}`);
+    return element("p", { className: "note" }, reason, command && [` For its ${what}, run this in the page's folder: `, command]);
   }
 
   showUnlisted(word) {
@@ -66,7 +72,8 @@ class Panel {
     this.add(this.gaps(numbers.notes ?? []));
     this.add(numbers.table && plainTable(this.headings, numbers.table));
     const groups = this.sentencesOf(first);
-    this.add(this.groups(senses, groups ?? []));
+    if (data.senses?.[row] && !senses.length) this.add(this.elsewhere("The page has no room for this word's senses.", word, "senses"));
+    this.add(this.groups(senses, groups ?? [], data.senses?.[row] > 1));
     if (groups?.[0].x) drawFigure(this.node, { kind: "region", title: `“${word}”: its uses and the region that counts`, ...this.region, groups });
     this.add(groups?.some((group) => group.uses.length) ? note(this.sentences) : this.elsewhere(this.no_sentences, word));
     this.drawMore(row, word, numbers);
@@ -104,10 +111,10 @@ class Panel {
   }
 
   // Sentences under their sense, or under a name of their own. Two corpora stand side by side.
-  groups(senses, groups) {
+  groups(senses, groups, several) {
     const all = senses.length ? senses.map((sense, i) => ({ ...sense, ...groups.find((group) => group.sense === sense.sense), colour: this.axis && colourOf(i) })) : groups;
-    return all.filter((group) => senses.length || group.uses.length).map(({ name, about, uses = [], shown, shares, colour }) => {
-      const heading = name && element("h3", {}, name);
+    return all.filter((group) => senses.length || group.uses.length).map(({ sense, name, about, uses = [], shown, shares, colour }) => {
+      const heading = (name || several) && element("h3", {}, name ?? `Sense ${sense}`);
       if (colour) heading.style.borderLeft = `12px solid ${colour}`;
       if (colour) heading.style.paddingLeft = ".4rem";
       const side = (label, n) => {
@@ -117,7 +124,7 @@ class Panel {
       };
       const body = this.sides.length && !this.axis && uses.length
         ? element("div", { className: "sides" }, this.sides.map(side))
-        : uses.slice(0, shown).map((use) => sentence(use, this.sides[use[4]]));
+        : folding(uses.map((use) => sentence(use, this.sides[use[4]])), shown);
       return element("div", { className: "group" }, heading, note(about), body);
     });
   }
