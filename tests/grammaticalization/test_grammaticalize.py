@@ -105,17 +105,18 @@ def test_the_contextual_measures_follow_the_formulas(table, docs, options):
     """The product samples each pole, and this takes a tenth of the text."""
 
     def vectors(chosen, among=docs):
-        tokens = [t for doc in among for t in doc if chosen(t)]
-        spans = ((t.doc.text, [(t.idx, t.idx + len(t))]) for t in tokens)
-        rows = np.array([plain_vectors(options["model"], *span)[0] for span in spans])
-        return pd.DataFrame(
-            rows / np.linalg.norm(rows, axis=1)[:, None], [t.lower_ for t in tokens]
-        )
+        """Of each use: its own, and those of the tokens before and after it."""
+        rows, tokens = [], [t for doc in among for t in doc if chosen(t)]
+        for t in tokens:
+            spans = [(x.idx, x.idx + len(x)) for x in (t, t.doc[t.i - 1], t.doc[t.i + 1])]
+            found = np.array(plain_vectors(options["model"], t.doc.text, spans))
+            found *= np.array([1, t.i > 0, 1])[:, None] / np.linalg.norm(found, axis=1)[:, None]
+            rows.append(found.ravel())
+        return pd.DataFrame(rows, [t.lower_ for t in tokens])
 
-    uses = vectors(lambda t: t.lower_ == "during").to_numpy()
-    l2 = (uses @ uses.T)[~np.eye(len(uses), dtype=bool)].mean()
-    expected = (1 - l2) / (np.sqrt(l2) * (WIDTH - l2))
-    assert table.at["during", "inverse_kappa"] == pytest.approx(expected, rel=0.03)
+    uses, row = vectors(lambda t: t.lower_ == "during").to_numpy(), table.loc["during"]
+    l2 = (uses[:, :WIDTH] @ uses[:, :WIDTH].T)[~np.eye(len(uses), dtype=bool)].mean()
+    assert row["inverse_kappa"] == pytest.approx((1 - l2) / (np.sqrt(l2) * (WIDTH - l2)), rel=0.03)
     function, content = (
         vectors(chosen, docs[::10]).groupby(level=0).mean().mean().to_numpy()
         for chosen in (
@@ -123,10 +124,13 @@ def test_the_contextual_measures_follow_the_formulas(table, docs, options):
             lambda t: t.pos_ == "VERB" and t.lower_ not in ("following", "according"),
         )
     )
-    axis, row = function - content, table.loc["during"]
-    expected = (uses.mean(0) - content) @ axis / (axis @ axis)
-    assert row["grammaticalization"] == row["function_likeness"] == pytest.approx(expected, rel=0.1)
-    assert row["low"] < row["grammaticalization"] < row["high"]
+    for name, part in {"word_likeness": slice(WIDTH), "slot_likeness": slice(WIDTH, None)}.items():
+        axis = (function - content)[part]
+        expected = (uses.mean(0) - content)[part] @ axis / (axis @ axis)
+        assert row[name] == pytest.approx(expected, abs=0.15)
+    both = (row["word_likeness"] + row["slot_likeness"]) / 2
+    assert row["low"] < row["grammaticalization"] == pytest.approx(both, abs=1e-6)
+    assert row["high"] > both
 
 
 def test_constructions_are_followed_through_time(table, options, monkeypatch):

@@ -23,7 +23,7 @@ def test_the_poles_are_0_and_1_and_a_mixture_lies_at_its_share():
     function, content = sums(a, rng), sums(b, rng)
     for share in (0, 0.3, 1):
         mixed = of_uses.Sums(function.n, share * function.sums + (1 - share) * content.sums)
-        assert of_uses.function_likeness(mixed, function, content) == pytest.approx(share)
+        assert of_uses.likeness(mixed, function, content) == pytest.approx(share)
 
 
 def test_divergence_does_not_grow_in_a_small_sample():
@@ -36,7 +36,7 @@ def test_divergence_does_not_grow_in_a_small_sample():
 def test_intervals_cover_the_sampling_of_documents():
     rng, (a, b, _) = np.random.default_rng(0), np.eye(3)
     uses = sums(a + b, rng, 1000, topic=0.5)
-    found = of_uses.function_likeness(uses, sums(a, rng, uses=2000), sums(b, rng, uses=2000))
+    found = of_uses.likeness(uses, sums(a, rng, uses=2000), sums(b, rng, uses=2000))
     value, low, high = of_uses.with_interval(found, uses.n).values()
     assert ((low < value.mean()) & (value.mean() < high)).mean() == pytest.approx(0.95, abs=0.02)
 

@@ -29,6 +29,7 @@ _FORM_USES = 30
 # Of this many uses of a form, enough are a verb's.
 _FORM_TRIED = 30
 _FUNCTION, _CONTENT, _FORMS, _USES = "function", "content", "forms", "uses"
+_SPANS = 3
 _CELL = ["role", "period", "word"]
 
 
@@ -61,15 +62,18 @@ def references(
 
 
 def _passages(texts: Sequence[Text], uses: pd.DataFrame, window: int | None) -> Iterator[Sentence]:
+    """One for each use, with three spans: its word, and the token before and after it, if any."""
     for s in sentences_of(texts, uses):
-        if window is None:
-            yield s
-            continue
         for start, end in zip(s.starts, s.ends, strict=True):
-            a, b = max(start - window, 0), end + window
-            # The *to* of *related to* is a preposition, whatever has become of *related*.
-            own = max(range(start, end), key=lambda i: len(s.words[i])) - a
-            yield Sentence(s.words[a:b], s.spaces[a:b], [""], [own], [own + 1])
+            a, b, own = 0, len(s), (start, end)
+            if window:
+                a, b = max(start - window, 0), end + window
+                # The *to* of *related to* is a preposition, whatever has become of *related*.
+                longest = max(range(start, end), key=lambda i: len(s.words[i]))
+                own = longest, longest + 1
+            spans = own, (max(start - 1, 0), start), (end, min(end + 1, len(s)))
+            starts, ends = ([i - a for i in side] for side in zip(*spans, strict=True))
+            yield Sentence(s.words[a:b], s.spaces[a:b], [""] * _SPANS, starts, ends)
 
 
 @dataclass(frozen=True)
@@ -91,12 +95,14 @@ class Encoding:
         )
         rows, size = cell * BLOCKS + block_numbers(uses["block"]), len(cells) * BLOCKS
         member = sparse.csc_array((np.ones(len(uses)), (rows, place)), (size, len(places)))
-        n, sums, start = np.zeros(size), np.zeros((size, self.encoder.spec.width)), 0
+        n, sums, start = np.zeros(size), np.zeros((size, _SPANS * self.encoder.spec.width)), 0
         passages = _passages(self.texts, places, WINDOW if self.corrected else None)
         for vectors, pieces in encode_chosen(passages, self.encoder, self.mapper, self.folder):
-            own = member[:, start : (start := start + len(pieces))]
-            n += own @ (pieces > 0)
-            sums += own @ (unit_vectors(vectors) * (pieces > 0)[:, None])
+            known = pieces[::_SPANS] > 0
+            own = member[:, start : (start := start + len(known))]
+            spans = np.where(pieces[:, None] > 0, unit_vectors(vectors), 0).reshape(len(known), -1)
+            n += own @ known
+            sums += own @ (spans * known[:, None])
         # An empty row comes last, for the words that have no cell.
         n, sums = (np.concatenate([x, np.zeros_like(x[:BLOCKS])]) for x in (n, sums))
         return cells, of_uses.Sums(n.reshape(-1, BLOCKS), sums.reshape(-1, BLOCKS, sums.shape[1]))
@@ -117,13 +123,25 @@ class Encoding:
         found, words = sums[own.index.to_numpy()], sums[function.index.to_numpy()]
         verbs = sums[content.index.to_numpy()].total()
         rows = pd.Series(forms.index, forms["word"]).reindex(own["word"], fill_value=-1)
-        likeness = of_uses.function_likeness(found, words.total(), verbs)
+        word = slice(width := self.encoder.spec.width)
         table = own.assign(
-            function_likeness=likeness[:, 0],
-            divergence=of_uses.divergence(found, sums[rows.to_numpy(int)])[:, 0],
-            inverse_kappa=of_uses.inverse_kappa(found, self.corrected)[:, 0],
-            **of_uses.with_interval(likeness, found.n),
+            **_likeness(found, words.total(), verbs, width),
+            divergence=of_uses.divergence(found.part(word), sums[rows.to_numpy(int)].part(word))[
+                :, 0
+            ],
+            inverse_kappa=of_uses.inverse_kappa(found.part(word), self.corrected)[:, 0],
         )
-        alike = of_uses.function_likeness(words, words.others(), verbs)
-        poles = function.assign(**of_uses.with_interval(alike, words.n))
+        poles = function.assign(**_likeness(words, words.others(), verbs, width))
         return table.drop(columns="role"), poles.drop(columns=["role", "period"])
+
+
+def _likeness(
+    uses: of_uses.Sums, function: of_uses.Sums, content: of_uses.Sums, width: int
+) -> dict[str, np.ndarray]:
+    word, slot = (
+        of_uses.likeness(uses.part(x), function.part(x), content.part(x))
+        for x in (slice(width), slice(width, None))
+    )
+    both = (word + slot) / 2
+    columns = {"word_likeness": word, "slot_likeness": slot, "function_likeness": both}
+    return {name: x[:, 0] for name, x in columns.items()} | of_uses.with_interval(both, uses.n)

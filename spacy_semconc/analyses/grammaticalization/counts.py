@@ -34,13 +34,13 @@ def _why(own: pd.DataFrame, tagger: Tagger, least: int, period: bool) -> tuple[s
             label = own["label"].mode()[0]
             return f"the rule cannot tag it: {share}, most being {label}", "other --labels"
         kind = own["kind"].mode()[0]
-        note = f"hardly a preposition here: {share}, most being of the kind '{kind}'"
+        note = f"hardly a preposition here: {share}, and most are '{kind}'"
         return note, f"a pattern that says which uses count, or {more}"
     if measured:
         times = math.ceil(least / measured)
         more = f"about {times} times the text" + (", as from a wider --bin" * period)
     lower = f", or --min-uses {measured}" * (measured >= FEWEST_USES)
-    return f"too rare: {measured:,} uses to measure, and {least:,} are needed", more + lower
+    return f"too rare: {measured:,} of the {least:,} measured uses that it needs", more + lower
 
 
 def count_uses(

@@ -33,7 +33,8 @@ from .training import count_types, verb_forms
 
 COLUMNS = [
     *["word", "freq", *STATIC, "inverse_kappa", *DEGREE, "uses", "share", "note", "remedy"],
-    *["function_likeness", "divergence", "spread", "share_low", "share_high", "measured"],
+    *["function_likeness", "word_likeness", "slot_likeness", "divergence", "spread"],
+    *["share_low", "share_high", "measured"],
     *["per_million", "documents", "corrected", "pattern"],
 ]
 PERIOD_COLUMNS = ["word", "period", *COLUMNS[1:], "tokens"]
@@ -188,7 +189,7 @@ class Study:
                 found = found.drop(columns=DEGREE)
             else:
                 rows = rows.drop(columns=DEGREE)
-                function = function[STATIC].join(own.set_index("word"), how="outer")
+                function = function[STATIC].join(own.set_index("word")[DEGREE], how="outer")
             rows = rows.merge(found, "left", ["period", "word"])
             unknown = rows["grammaticalization"].isna() & (rows["note"] == "")
             rows.loc[unknown, ["note", "remedy"]] = "unknown to the encoder", "another --model"

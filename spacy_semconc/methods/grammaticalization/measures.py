@@ -24,8 +24,16 @@ class Measure(NamedTuple):
 MEASURES = {
     "function_likeness": Measure(
         "likeness to function words",
+        "The mean of its likeness as a word and by its slot: 0 is a content word's, and 1 a "
+        "function word's.",
+    ),
+    "word_likeness": Measure(
+        "likeness as a word",
         "Where the contextual vectors of its uses lie between those of the content words, at 0, "
         "and those of the function words, at 1.",
+    ),
+    "slot_likeness": Measure(
+        "likeness by its slot", "The same, for the vectors of the tokens before and after its uses."
     ),
     "divergence": Measure(
         "distance from its verb",

@@ -33,6 +33,9 @@ class Sums:
     def __getitem__(self, rows: np.ndarray) -> "Sums":
         return Sums(self.n[rows], self.sums[rows])
 
+    def part(self, columns: slice) -> "Sums":
+        return Sums(self.n, self.sums[..., columns])
+
     def total(self) -> "Sums":
         return Sums(self.n.sum(0, keepdims=True), self.sums.sum(0, keepdims=True))
 
@@ -49,7 +52,7 @@ class Sums:
         return np.column_stack([side.l2, side.l2_without])
 
 
-def function_likeness(uses: Sums, function: Sums, content: Sums) -> np.ndarray:
+def likeness(uses: Sums, function: Sums, content: Sums) -> np.ndarray:
     """Where the uses lie on the line from the content words' mean, 0, to the function words', 1.
 
     (u - c) . (f - c) / |f - c|^2. It is linear in u, so a sample of any size has the same mean.
