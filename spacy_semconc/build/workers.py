@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _FEWEST_TASKS = 4
 # Each holds spaCy, at 0.6 GB, and one process cannot feed more.
 _MOST_PROCESSES = 8
+# loky would take a pipeline and its caches for a leak, and start the process again.
+_ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
 _SPACY = Lock()
 
 
@@ -87,7 +89,7 @@ class Workers(ExitStack):
         import loky
 
         self._pool = self._pool or loky.ProcessPoolExecutor(
-            others, initializer=_start_process, env=ONE_THREAD, timeout=30
+            others, initializer=_start_process, env=_ENVIRONMENT, timeout=30
         )
         started, sent = self._pool.submit(int), list[Future]()
 
