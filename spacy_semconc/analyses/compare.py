@@ -11,15 +11,12 @@ from ..cores import on_all_cores
 from ..errors import SemconcError
 from ..methods import change, verdicts
 from ..methods.blockwise import Cells
-from ..methods.change import IDENTICAL, OWN, SIDES
+from ..methods.change import OWN, SIDES
 from ..methods.like_words import median_of
-from ..methods.significance import FDR
 from ..settings import Settings
 from ..store.corpus import Corpus
 from ..store.spec import StoreSpec
 from .judging import Judged, inflation_of, judge
-
-__all__ = ["FDR", "IDENTICAL"]
 
 COLUMNS = [
     *["word", "freq_source", "freq_target", "kappa_source", "kappa_target", "change_score"],
