@@ -64,17 +64,6 @@ def reference_words() -> list[bool]:
     return [len(word) > 3 and counts[word] < 3 for word in words]
 
 
-def reference_moments(vectors: np.ndarray, pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mean and standard deviation of each dimension over the reference text's content words."""
-    sample = vectors[np.array(reference_words()) & (pieces > 0)]
-    if len(sample) < 100:
-        raise SemconcError(
-            "This model's tokenizer does not know the English reference text that vectors "
-            "are standardised on. Use --no-standardize (standardize = false)."
-        )
-    return sample.mean(0), np.maximum(sample.std(0), 1e-6)
-
-
 class Encoder:
     """A Hugging Face encoder that reads one sentence at a time. It loads on first use."""
 
@@ -198,8 +187,15 @@ class Encoder:
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Mean and standard deviation of each dimension over the reference text's content words."""
         vectors, pieces = self._network(word_lists(reference_sentences()), True, False)
-        return reference_moments(vectors[:, -1], pieces)
+        sample = vectors[np.array(reference_words()) & (pieces > 0), -1]
+        if len(sample) < 100:
+            raise SemconcError(
+                "This model's tokenizer does not know the English reference text that vectors "
+                "are standardised on. Use --no-standardize (standardize = false)."
+            )
+        return sample.mean(0), np.maximum(sample.std(0), 1e-6)
 
     def load_meanwhile(self) -> None:
         """A GPU takes seconds to start, which need not wait for the text to be read."""
