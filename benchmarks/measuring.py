@@ -67,7 +67,7 @@ def measure(
 
 def apart(function: Callable[..., None], *arguments: object, watch: Path | None = None) -> Measured:
     """Measure a benchmark's function in a fresh process. It gets its arguments as strings."""
-    file = Path(inspect.getfile(function)).resolve()
+    file = Path(inspect.getfile(inspect.unwrap(function))).resolve()
     code = (
         f"import sys; sys.path.insert(0, {str(file.parent)!r}); import {file.stem}; "
         f"{file.stem}.{function.__name__}(*sys.argv[1:])"

@@ -39,7 +39,8 @@ def script(monkeypatch):
 
 def test_a_process_is_measured(monkeypatch, tmp_path):
     (tmp_path / "hungry.py").write_text(
-        "import pathlib, time\n"
+        "import contextlib, pathlib, time\n"
+        "@contextlib.contextmanager(lambda: (yield))()\n"
         "def eat(path):\n"
         "    food = b'x' * 100_000_000\n"
         "    pathlib.Path(path).write_bytes(food[:1_000_000])\n"
