@@ -19,7 +19,7 @@ from .wording import EXAMPLES, NO_TEXT, Q, Record, many
 
 UNCHANGED, UNTESTED = "no change found", "not tested"
 COLOURS = {UNCHANGED: GREY} | dict(zip(VERDICTS, (BLUE, ORANGE, GREEN), strict=True))
-MAIN_FINDINGS = 6
+MAIN_FINDINGS = 4
 # The bytes of a sentence with its source, on average.
 _SENTENCE = 215
 _WORDS_AT_ONCE = 500
@@ -222,6 +222,17 @@ def overview(rows: pd.DataFrame, subject: str, basis: str) -> list[Spec]:
         ("least_change", y),
         main_findings(rows)["word"][:30],
         COLOURS,
+    )
+
+
+def listed(run: Record, where: str) -> str:
+    """Which words have a row."""
+    settings = run["settings"]
+    chosen = settings["exclude"] or settings["targets"] or run["store"]["targets"]
+    return (
+        f"The table lists words with at least {settings['min_count']} uses {where}"
+        + ", as far as --targets and --exclude allow" * bool(chosen)
+        + "."
     )
 
 

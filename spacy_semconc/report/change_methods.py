@@ -75,7 +75,8 @@ def _units(run: Record, result: Judged, names: Sequence[str]) -> str:
         f"the {x}" + f" in {wording.listed(own)}" * (len(units) > 1) for x, own in units.items()
     ]
     inflated = (
-        f" For the topics of so few texts, variances were taken {result.inflation:.1f} times."
+        f" Variances over runs of sentences were taken {result.inflation:.1f} times, to allow for "
+        "the topics of so few texts."
     )
     return (
         f"The unit of every test and 95% interval was {', and '.join(each)} (seed "

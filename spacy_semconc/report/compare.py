@@ -75,7 +75,7 @@ def _columns(basis: str, names: list[str]) -> list[Column]:
         change.least_change(basis),
         *sure,
         *(
-            Column(f"freq_{side}", f"uses in {label}", 0, f"Uses in {name}")
+            Column(f"freq_{side}", f"uses in\n{label}", 0, f"Uses in {name}")
             for side, label, name in zip(_SIDES, short, names, strict=True)
         ),
         *(Column(x, place="saved") for x in ("class", "finding")),
@@ -114,7 +114,7 @@ def comparison_page(result: Comparison, apart: pd.DataFrame, store: Store, run: 
     subject = f", {corpus}" * bool(corpus) + f", {names[0]} against {names[1]}"
     rows = _rows(result, apart, least)
     rows["class"], classes, of_classes = word_classes(store, rows["word"], senses and senses.table)
-    labels = {side: f"only or mostly in {name}" for side, name in zip(_SIDES, names, strict=True)}
+    labels = {side: f"mostly in {name}" for side, name in zip(_SIDES, names, strict=True)}
     verdicts = change.verdict_filter(rows, labels)
     found, order = change.main_findings(rows), change.by_importance(rows)
     first = found[: change.MAIN_FINDINGS]
@@ -136,7 +136,7 @@ def comparison_page(result: Comparison, apart: pd.DataFrame, store: Store, run: 
         ),
         panel=change.panel(
             store,
-            f"The table lists words with at least {least} uses on one side or both.",
+            change.listed(run, "on one side or both"),
             names=dict(zip(_SIDES, names, strict=True)),
             sides=names,
             subject=subject,

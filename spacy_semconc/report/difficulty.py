@@ -174,7 +174,7 @@ def difficulty_page(result: Result, run: Record) -> Page:
         explanations["Level"] = "A1 to B2 are by cut-offs from CEFR-J. C is an extrapolation."
     notes = [metrics["rule"]]
     if missing := len(metrics["missing_words"]):
-        notes.append(f"Tested words that the corpus lacks, and that have frequency 0: {missing:,}.")
+        notes.append(f"The corpus has no use of {wording.many(missing, 'tested word')}.")
     panel = Panel(
         unlisted="The table lists the corpus's words, and those that were tested.",
         no_sentences="The page has no sentences of this word." if text else wording.NO_TEXT,

@@ -218,7 +218,7 @@ def timeline_page(
         ),
         panel=change.panel(
             store,
-            f"The table lists words with at least {least} uses in some period.",
+            change.listed(run, "in some period"),
             sides=periods,
             axis=run["groups"]["by"] or "period",
             subject=f", {corpus}",

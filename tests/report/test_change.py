@@ -73,7 +73,7 @@ def test_the_first_screen_and_a_words_senses(read, compared, scores, width):
     reader, found = read(compared, width=width), scores[scores["verdict"] != ""]
     assert reader.texts("h1") == [f"{OLD} against new"]
     assert f"{len(found)} of {len(scores)} words changed" in reader.texts(".lead")[0]
-    assert reader.texts(".findings li") == (found["word"] + ": " + found["finding"]).tolist()[:6]
+    assert reader.texts(".findings li") == (found["word"] + ": " + found["finding"]).tolist()[:4]
     reader.page.click(".findings button:text-is('plane')")
     row, senses = scores.set_index("word").loc["plane"], read_tsv(compared / "senses.tsv")
     assert reader.texts(".summary") == [f"“plane” shifted from {OLD} to new: {row['finding']}."]

@@ -36,6 +36,18 @@ def test_a_page_takes_what_fits_and_says_where_the_rest_is(read, tmp_path):
     assert reader.texts("#chosen code") == ["semconc examples . wört39999"]
 
 
+def test_of_many_periods_only_some_are_named(read, tmp_path):
+    years = [str(x) for x in range(1800, 1900)]
+    panel = Panel("", "", sides=years, axis="year")
+    words = tables.table("Words", "", pd.DataFrame({"word": ["a"]}), [tables.Column("word")])
+    sense = {"sense": 1, "name": "Sense 1", "shares": [[1] * len(years)] * 3}
+    numbers = [("a", {"senses": [sense], "counts": [1000] * len(years)})]
+    write_page(Page("", "", "", [], words, panel, numbers=numbers), tmp_path / "report.html")
+    reader = read(tmp_path)
+    assert len(reader.texts("[aria-label=bar] rect")) == 100
+    assert 10 < len(reader.texts("[aria-label='x-axis tick label'] text")) < 34
+
+
 def test_a_table_that_is_too_long_says_so(monkeypatch):
     monkeypatch.setattr(tables, "MAX_BYTES", 1000)
     rows = pd.DataFrame({"word": [f"word{n}" for n in range(500)]})

@@ -102,28 +102,29 @@ const CHARTS = {
   },
 
   // Lines and bands break at a period without an estimate. Each point has its own bar as well,
-  // since a lone one has no band.
+  // since a lone one has no band. Several curves stand a little apart, and have no bands.
   curves({ title, width, x, y, periods, series, digits, height = 340 }) {
     const starts = holes(periods);
     const stretch = ({ n }) => d3.bisect(starts, n);
     const lines = series.map(({ name, word, curve: [values, low = [], high = []] }, i) => values.map((value, n) => ({
-      name, word, n, value, low: known(value) ? low[n] : null, high: known(value) ? high[n] : null,
+      name, word, n, at: n + 0.07 * (i - (series.length - 1) / 2), value, low: known(value) ? low[n] : null, high: known(value) ? high[n] : null,
       colour: series.length > 1 ? colourOf(i) : SIDE_COLOURS[1],
     })));
     const dots = lines.flat().filter((dot) => known(dot.value));
     const barred = dots.filter((dot) => known(dot.low));
     const axis = periodAxis(periods, x.label, width);
     const svg = framed({
-      title, width, height: height + axis.marginBottom - 42, ...axis, y: { ...numberAxis(y), ticks: 4 },
+      title, width, height: height + axis.marginBottom - 42, ...axis,
+      x: { ...axis.x, type: "linear", domain: [-0.5, periods.length - 0.5] }, y: { ...numberAxis(y), ticks: 4 },
       legend: series.length > 1 ? lines.map(([{ name, colour }]) => [name, colour]) : [],
       marks: [
         lines.map((line) => [
-          Plot.areaY(line, { x: "n", y1: "low", y2: "high", z: stretch, fill: line[0].colour, fillOpacity: 0.1 }),
-          Plot.line(line, { x: "n", y: "value", z: stretch, stroke: line[0].colour }),
+          series.length === 1 && Plot.areaY(line, { x: "at", y1: "low", y2: "high", z: stretch, fill: line[0].colour, fillOpacity: 0.1 }),
+          Plot.line(line, { x: "at", y: "value", z: stretch, stroke: line[0].colour }),
         ]),
-        Plot.ruleX(barred, { x: "n", y1: "low", y2: "high", stroke: "colour", strokeOpacity: 0.5 }),
-        Plot.dot(dots, { x: "n", y: "value", fill: "colour", r: 3 }),
-        tip(dots, { x: "n", y: "value", title: (dot) => `${dot.name}, ${periods[dot.n]}: ${withInterval(dot.value, dot.low, dot.high, digits)}` }),
+        Plot.ruleX(barred, { x: "at", y1: "low", y2: "high", stroke: "colour", strokeOpacity: 0.5 }),
+        Plot.dot(dots, { x: "at", y: "value", fill: "colour", r: 3 }),
+        tip(dots, { x: "at", y: "value", title: (dot) => `${dot.name}, ${periods[dot.n]}: ${withInterval(dot.value, dot.low, dot.high, digits)}` }),
       ],
     });
     svg.remark = [

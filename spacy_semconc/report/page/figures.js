@@ -31,7 +31,7 @@ function write(svg, text, x, y) {
 }
 
 // Plot.plot, under a title and a legend of [name, colour] pairs. `height` is without those.
-function framed({ title, legend = [], width, height, x, y, ...options }) {
+function framed({ title, legend = [], width, height, x, y, marks, ...options }) {
   const lines = wrapped(title, width - 2 * MARGIN, "bold 14px");
   let [left, top] = [MARGIN, 18 * lines.length + 22];
   const keys = legend.map(([whole, colour]) => {
@@ -47,6 +47,7 @@ function framed({ title, legend = [], width, height, x, y, ...options }) {
     width, height: height + marginTop, marginTop, marginLeft: 62, marginRight: 24, marginBottom: 42,
     style: { fontFamily: FONT, fontSize: "12px", color: INK }, ariaLabel: title,
     color: { type: "identity" }, x: axis({ labelOffset: (options.marginBottom ?? 42) - 6, ...x }), y: axis(y), ...options,
+    marks: marks.flat(Infinity).filter(Boolean),
   });
   const root = d3.select(svg).attr("role", "img");
   // Beside long names of rows, the title of a short axis would run off the figure.

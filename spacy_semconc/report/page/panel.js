@@ -55,7 +55,7 @@ class Panel {
   }
 
   showUnlisted(word) {
-    this.node.replaceChildren(element("h2", {}, word), this.elsewhere(this.unlisted, word));
+    this.node.replaceChildren(element("h2", {}, word), this.elsewhere(`It has no row. ${this.unlisted}`, word));
   }
 
   show(row) {
