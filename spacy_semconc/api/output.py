@@ -99,7 +99,7 @@ class Run:
             self.say_counts(name, counts, resampled)
         if any(facts["resampling"]["unit"] == RUNS for facts in described.values()):
             logger.info(
-                "With so few documents, p-values are about these texts, not others like them. "
+                "With so few documents, senses are hard to tell from topics, so less is found. "
                 "If a file holds many documents, give each a file or a JSON line of its own."
             )
         return described

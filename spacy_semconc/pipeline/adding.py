@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,11 +12,11 @@ from spacy.tokens import Doc, DocBin
 from ..build.builder import Builder, check_language
 from ..build.workers import Workers
 from ..checkpoints import in_process
-from ..corpus.documents import Document, metadata, to_document
+from ..corpus.documents import lay_out, metadata
 from ..corpus.readers import Reader
 from ..corpus.records import Record
 from ..corpus.tokens import Tokens
-from ..encoder.encoder import NoEncoder, SentenceEncoder, chunked
+from ..encoder.encoder import CHUNK, NoEncoder, SentenceEncoder
 from ..encoder.spec import VectorSpec
 from ..errors import SemconcError, SemconcWarning
 from ..settings import Settings
@@ -53,10 +53,8 @@ def _stream(docs: Docs, nlp: Language, settings: Settings, encode: bool) -> Iter
         yield doc
 
 
-def _prepare(
-    doc: Doc, source: Any, key: str, default_id: str, brought: DocVectors, encode: bool
-) -> tuple[Document, VectorSpec]:
-    """The document, and what its vectors are or will be. Those that it has join `brought`."""
+def _prepare(doc: Doc, source: Any, brought: DocVectors, encode: bool) -> tuple[Tokens, VectorSpec]:
+    """The text, and what its vectors are or will be. Those that it has join `brought`."""
     stored = stored_vectors(doc) if encode else None
     if stored and isinstance(source, _Inherited) and stored["spec"] == source.replaced:
         stored = None
@@ -68,13 +66,13 @@ def _prepare(
             'nlp.add_pipe("semconc_vectors", before="semconc_aggregator"), or use a DocBin that '
             "was saved with vectors and store_user_data=True."
         )
-    meta = {"id": default_id} | metadata(doc)
-    document, layout = to_document(Tokens.of(doc), meta, key, stored["starts"] if stored else None)
+    tokens = Tokens.of(doc)
     if stored is None:
-        return document, source.encoder.spec
+        return tokens, source.encoder.spec
+    tokens.starts, layout = list(stored["starts"]), lay_out(doc, stored["starts"])
     if layout.tokens:
         brought.add(layout.sentences(), *(stored[x][layout.tokens] for x in ("vectors", "pieces")))
-    return document, VectorSpec.model_validate_json(stored["spec"])
+    return tokens, VectorSpec.model_validate_json(stored["spec"])
 
 
 class _TextOnly:
@@ -118,22 +116,24 @@ def build_from_docs(
     encoder, specs = source and source.encoder, [store.spec] if store else []
     brought = DocVectors(work / "vectors", encoder)
 
-    def documents() -> Iterator[Document]:
+    def documents() -> Iterator[tuple[Tokens, dict[str, Any]]]:
         checked = None
         for number, doc in enumerate(_stream(docs, nlp, settings, encode), first + 1):
-            default_id = f"{name}:{number}"
-            document, vectors = _prepare(doc, source, settings.key, default_id, brought, encode)
+            meta = {"id": f"{name}:{number}"} | metadata(doc)
+            tokens, vectors = _prepare(doc, source, brought, encode)
             if vectors != checked:
                 specs.append(StoreSpec.of(checked := vectors, settings))
-                specs[0].require_same(specs[-1], f"What was added before and {document.id}")
-            yield document
+                specs[0].require_same(specs[-1], f"What was added before and {meta['id']}")
+            yield tokens, meta
 
     # Docs may be encoded as they come, so their language is checked on the first of them.
-    groups = chunked(documents())
-    start = list(chain.from_iterable(islice(groups, 2)))
+    rest, start, words = documents(), [], list[str]()
+    while len(words) < 2 * CHUNK and (document := next(rest, None)):
+        start.append(document)
+        words += document[0].words
     if not isinstance(source, _TextOnly):
-        check_language(name, (s.words for x in start for s in x.sentences), settings, encoder)
-    records = (Record(x, {"id": x.id} | x.meta) for x in chain(start, chain.from_iterable(groups)))
+        check_language(name, [words], settings, encoder)
+    records = (Record(*document) for document in chain(start, rest))
     with Workers(settings) as workers:
         builder = Builder(settings, work, workers, Reader(settings, nlp))
         spool = builder.spool(records, lambda _: name, False, in_process, earlier).get(name)
