@@ -30,8 +30,9 @@ def test_a_saved_aggregator_opens_whole(version):
     assert [use.concordance()[:2] for use in text.uses("the", 99, 0)] == [("", "The")] * 36
 
 
-def test_shards_of_version_2_merge_and_report(tmp_path):
-    folder = Path(__file__).parent / "version_2"
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_saved_shards_merge_and_report(tmp_path, version):
+    folder = Path(__file__).parent / f"version_{version}"
     spacy_semconc.merge([folder / "shard-1", folder / "shard-2"], tmp_path / "store")
     scores = spacy_semconc.compare(tmp_path / "store", None, tmp_path, source="new", target="old")
     expected = read_tsv(folder / "scores.tsv").set_index("word")["change_score"]
