@@ -1,4 +1,4 @@
-"""Work in small tasks whose results are saved, so that a run goes on where it stopped."""
+"""Work in small tasks whose results are saved, so that a run can resume."""
 
 import hashlib
 from collections import deque

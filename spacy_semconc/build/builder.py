@@ -31,7 +31,7 @@ from .workers import Workers
 _SAMPLE_FILES = 4
 _SAMPLE_SENTENCES = 250
 # It has room for them, and runs a chunk in less time than a thread needs to prepare one.
-_CHUNKS_ON_A_LARGE_CARD = 4
+_CHUNKS_ON_A_LARGE_GPU = 4
 
 
 def in_language_of(reader: Reader) -> Settings:
@@ -195,7 +195,7 @@ class Builder:
         recipe = self.spec.model_dump(exclude={"vectors": {"model", "adapter"}}), FORMAT_VERSION
         local = self.encoder if isinstance(encoder, SharedEncoder) else encoder
         if not self.workers.cluster and getattr(encoder, "step", 0) > 2 * CHUNK:
-            self.workers.chunks_at_once = _CHUNKS_ON_A_LARGE_CARD
+            self.workers.chunks_at_once = _CHUNKS_ON_A_LARGE_GPU
         with self.timings.of("encode"), progress_bar("Encoding", total) as bar:
             drafts = []
             for turn, spool in enumerate(self.spools.values()):

@@ -168,5 +168,5 @@ def open_cluster(settings: Settings) -> Iterator[Cluster]:
         except (distributed.KilledWorker, distributed.client.CancelledError) as error:
             raise ConnectionError(
                 "The cluster lost a task again and again, or went away. Its workers may lack "
-                "memory. The same command goes on from here."
+                "memory. The same command resumes."
             ) from error

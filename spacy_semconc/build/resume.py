@@ -49,7 +49,7 @@ def working(folder: Path, output: Path) -> Iterator[Path]:
                 f"Another run is writing {output}. Wait for it, or give -o another folder."
             ) from None
         if not fresh:
-            logger.info("Going on with what an earlier run left in %s, where it fits.", folder)
+            logger.info("Resuming from what an earlier run left in %s, where it fits.", folder)
         finished = False
         try:
             (folder / _STEPS).mkdir(exist_ok=True)

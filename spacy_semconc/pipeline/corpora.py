@@ -57,7 +57,7 @@ class Corpora(Component):
 
         Without `vectors` only the text is kept, which is all that `difficulty` and
         `grammaticalize` need. `reading` are the settings for a path, such as `format` and `where`.
-        An interrupted call goes on when it is made again: in another process too, if both name
+        An interrupted call resumes when it is made again: in another process too, if both name
         the same folder for their `work`.
         """
         store, name = self._state.store, str(corpus)

@@ -199,7 +199,7 @@ def test_a_full_disk_loses_no_chunk_and_changed_input_is_noticed(
     room[0] = -1
     with monkeypatch.context() as patch:
         patch.setattr(reading, "prepare", None)
-        assert "Going on" in semconc(*arguments(corpus)).err
+        assert "Resuming" in semconc(*arguments(corpus)).err
     same(read_tsv("output/scores.tsv"), expected)
     assert sum(encoded) == sum(x["uses"] for x in expected.attrs["run"]["corpora"].values())
 
