@@ -59,10 +59,10 @@ def _rows(result: Comparison, apart: pd.DataFrame, min_count: int) -> pd.DataFra
         verdict=rows["kind"].replace(change.UNCHANGED, ""),
     )
     rows = pd.concat([rows, _one_sided(apart, min_count)], ignore_index=True)
-    return rows.assign(uses=rows["freq_source"] + rows["freq_target"])
+    return rows.assign(uses=rows["freq_source"] + rows["freq_target"], change=rows["change_score"])
 
 
-def _columns(basis: str, names: list[str]) -> list[Column]:
+def _columns(basis: str, names: list[str], papers_order: bool) -> list[Column]:
     sure = (
         [Column("sense_q", "q", "p", wording.Q), Column("senses", "senses", 0)]
         if basis == "senses"
@@ -74,6 +74,7 @@ def _columns(basis: str, names: list[str]) -> list[Column]:
         Column("verdict", "verdict"),
         change.least_change(basis),
         *sure,
+        *[Column("change", "change score", 2, wording.CHANGE_SCORE)] * papers_order,
         *(
             Column(f"freq_{side}", f"uses in\n{label}", 0, f"Uses in {name}")
             for side, label, name in zip(_SIDES, short, names, strict=True)
@@ -119,7 +120,7 @@ def comparison_page(result: Comparison, apart: pd.DataFrame, store: Store, run: 
     found, order = change.main_findings(rows), change.by_importance(rows)
     first = found[: change.MAIN_FINDINGS]
     note = "The largest sure changes come first."
-    if not run["settings"]["corrected"]:
+    if papers_order := not run["settings"]["corrected"]:
         note = "In the paper's order: by change score."
     return Page(
         title=title,
@@ -132,7 +133,11 @@ def comparison_page(result: Comparison, apart: pd.DataFrame, store: Store, run: 
         methods=change_methods.comparison(run, corpus, names, result),
         sources=change_methods.SOURCES,
         words=table(
-            "Words", note, rows, _columns(basis, names), [verdicts, classes, frequency("uses")]
+            "Words",
+            note,
+            rows,
+            _columns(basis, names, papers_order),
+            [verdicts, classes, frequency("uses")],
         ),
         panel=change.panel(
             store,

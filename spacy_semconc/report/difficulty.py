@@ -144,7 +144,7 @@ def _findings(rows: pd.DataFrame) -> dict[str, str]:
         rows[: max(len(rows) // 20, 20)].query("freq > 0").nlargest(_MAIN_FINDINGS, "difficulty")
     )
     return {
-        x.word: f"hard for a word with {wording.many(x.freq, 'use')}"
+        x.word: f"among the hardest of the frequent words, with {wording.many(x.freq, 'use')}"
         + f"; level {x.level}" * bool(x.level)
         for x in common.itertuples()
     }

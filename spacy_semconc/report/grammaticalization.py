@@ -198,7 +198,7 @@ def grammaticalization_page(result: Result, run: Record) -> Page:
         f"grammaticalization. From {wording.sizes(run)}.",
         counts=counts(rows, kinds),
         findings={
-            x.word: f"a degree of {x.grammaticalization:.3f}, from {x.measured:,} uses"
+            x.word: f"a degree of {x.grammaticalization:z.3f}, from {x.measured:,} uses"
             for x in scored[:_MAIN_FINDINGS].itertuples()
         },
         explanations={

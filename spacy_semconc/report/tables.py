@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-# What one table may take of a page. It holds about 60,000 words.
+# What one table may take of a page. A word takes about 60 bytes, and more with a finding.
 MAX_BYTES = 6_500_000
 
 Spec = dict[str, Any]
