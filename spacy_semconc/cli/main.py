@@ -28,7 +28,7 @@ _NO_MEMORY = re.compile(
 )
 _LESS_MEMORY = (
     "Close other programs, or ask for less: a smaller --model, fewer --workers, --targets or, "
-    "in place of a GPU, --device cpu. Earlier output is unchanged, and the same command goes on."
+    "in place of a GPU, --device cpu. Earlier output is unchanged, and the same command resumes."
 )
 
 
@@ -80,7 +80,7 @@ def _explained(error: Exception) -> str | None:
     if isinstance(error, BrokenExecutor):
         return f"A worker process was ended, most likely for lack of memory. {_LESS_MEMORY}"
     if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return f"{said}. The disk is full: make room, and the same command goes on."
+        return f"{said}. The disk is full: make room, and the same command resumes."
     return (said or type(error).__name__) if isinstance(error, OSError) else None
 
 
@@ -110,6 +110,6 @@ def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
             logger.error("Error: %s", message)
             return 1
         except KeyboardInterrupt:
-            logger.error("Interrupted. Earlier output is unchanged, and the same command goes on.")
+            logger.error("Interrupted. Earlier output is unchanged, and the same command resumes.")
             return 130
     return 0

@@ -44,7 +44,7 @@ def _attend_at_once(qkv: Tensor, groups: Groups, heads: int) -> Tensor:
 
 @cache
 def can_attend_at_once(device: torch.device, dtype: torch.dtype, width: int, heads: int) -> bool:
-    """That kernel is not public, and not built for every card and size of head. So it is tried."""
+    """That kernel is not public, and not built for every GPU and size of head. So it is tried."""
     groups = Groups(np.array([70, 3, 3]), device)
     qkv = sent(np.random.default_rng(0).uniform(-1, 1, (76, width)), device).to(dtype)
     try:

@@ -31,7 +31,7 @@ _STARTING = Lock()
 _BUDGET = {"cpu": 768, "cuda": 16_384, "mps": 4096}
 # A file of the spool is one such batch.
 _LARGE_BUDGET = 98_304
-# Free bytes on a card for the vectors and batches of the chunks under way, with a large model.
+# Free bytes on a GPU for the vectors and batches of the chunks under way, with a large model.
 _ROOM_TO_SUM, _ROOM_FOR_LARGE = 6 << 30, 16 << 30
 
 
@@ -92,7 +92,7 @@ def even_budget(budget: int, sizes: np.ndarray, cores: int) -> int:
 
 
 def sums_on(device: torch.device) -> bool:
-    """Whether vectors stay on the device until they are summed. A full card has better uses."""
+    """Whether vectors stay on the device until they are summed. A full GPU has better uses."""
     return _has_room(device, _ROOM_TO_SUM)
 
 
@@ -142,7 +142,7 @@ def gains_by_packing(device: torch.device, dtype: torch.dtype) -> bool:
 
 
 def _multiplies(product: type) -> bool:
-    """Whether these 8-bit products give what plain ones do, with GELU too."""
+    """Whether these int8 products give what plain ones do, with GELU too."""
     # They would overflow silently, so the largest possible are tried.
     largest = torch.tensor([[1.0, 1], [1, 0], [0, -1], [-1, -1]]).repeat(16, 32)
     most, full = int8.quantized(largest, torch.zeros(64)), torch.full((16, 64), 255).byte()

@@ -1,4 +1,4 @@
-"""BERT's layers with 8-bit matrix products, through oneDNN.
+"""BERT's layers with int8 matrix products, through oneDNN.
 
 Every product's input is scaled channel by channel to fill 8 bits, and the scales are folded into
 the layers before and after, so a few large channels do not crowd out the rest. The scales come

@@ -62,7 +62,7 @@ class Network:
     def __call__(self, sentences: Lists, normalize: bool, stay: bool) -> tuple[Rows, np.ndarray]:
         """Vectors (tokens x views x width) and each token's number of pieces, 0 if unknown.
 
-        With `stay`, a card that has room keeps the vectors.
+        With `stay`, a GPU that has room keeps the vectors.
         """
         pieces = split_pieces(self.splitter, sentences, normalize, self.device.type == "cuda")
         specials = self.splitter.specials

@@ -140,7 +140,7 @@ def test_the_interval_of_a_shift_holds_the_true_one(part):
     pair = simulate(400, 12, 20, mean)
     (distance, error), p = shift(pair), shift_p(pair)
     low, true = shift_low(distance, error.margin, p), distance.mean()
-    assert 0.94 < ((low <= true) & (true <= distance + error.margin)).mean()
+    assert ((low <= true) & (true <= distance + error.margin)).mean() > 0.94
     assert ((low > 0) == ((p < 0.05) & (distance > 0))).all()
     assert part < 1 or np.median(low) > true / 2
 
