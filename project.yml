@@ -30,9 +30,9 @@ vars:
   adapter: "output/adapter.safetensors"
   # For the workflow `grading`: see docs/difficulty.md.
   ratings: "assets/lexicon_annotations.tsv"
-  ratings_credit: "Mounica Maddela and Wei Xu (2018). A Word-Complexity Lexicon and A Neural Readability Ranking Model for Lexical Simplification. Proceedings of EMNLP 2018, 3749-3760."
+  ratings_credit: "Mounica Maddela and Wei Xu. 2018. A Word-Complexity Lexicon and A Neural Readability Ranking Model for Lexical Simplification. Proceedings of EMNLP 2018, 3749-3760."
   graded: "assets/cefrj-vocabulary-profile-1.5.csv"
-  graded_credit: "The CEFR-J Wordlist Version 1.5. Compiled by Yukio Tono, Tokyo University of Foreign Studies."
+  graded_credit: "Yukio Tono. 2020. The CEFR-J Wordlist Version 1.5. Tokyo University of Foreign Studies."
   levels: "output/levels.json"
 
 directories: ["assets", "corpus", "output"]

@@ -31,7 +31,10 @@ class World:
         self.vectors[:, :2] *= np.exp(rng.normal(0, 0.8, WORDS))[word, None]
         self.vectors = (self.vectors + 3 * rng.normal(size=(WORDS, WIDTH))[word]) @ turn.T
         self.described = describe(self.vectors.astype("f"), word, freq)
-        self.cloud, self.tally = self.described.cloud, Tally(np.arange(WORDS), freq, WORDS)
+        self.cloud, self.tally = (
+            self.described.cloud,
+            Tally(np.arange(WORDS), freq, self.described.means, WORDS),
+        )
         distances = np.linalg.norm(self.cloud.offsets.numpy() @ turn[:, :2], axis=1)
         self.inside = distances <= RADIUS
         self.radii = RADIUS * np.exp(own_radii * rng.normal(size=LEARNERS))
@@ -162,12 +165,16 @@ def test_best_finds_a_difficulty_that_lies_in_the_vectors():
     )
 
 
-def test_learners_who_know_only_main_senses_are_found_out():
+def test_the_senses_that_learners_know_are_found():
     world, rng = World(4), np.random.default_rng(0)
     freq, (learner, word) = world.cloud.freq.numpy().astype(int), np.indices((LEARNERS, WORDS))
     senses = [apportion(n, np.array([5, *[2] * rng.choice([0, 12])])) for n in freq]
-    tally = Tally(np.repeat(np.arange(WORDS), list(map(len, senses))), np.hstack(senses), WORDS)
-    main = np.array([own[0] for own in senses])
+    owners = np.repeat(np.arange(WORDS), list(map(len, senses)))
+    # Beside its main sense, learners know those of a word that lie to one side.
+    side = rng.choice([-1, 1], WORDS)[owners]
+    tally = Tally(owners, np.hstack(senses), rng.normal(size=(len(side), 4)) / 4, WORDS)
+    tally.centres[:, 2] += side
+    main = np.bincount(owners, tally.uses * ((side > 0) | tally.main))
     level = rng.random(word.shape) < expit(2 * np.log1p(main[word]) - 5)
     columns = (torch.tensor(x.ravel().astype(int)) for x in (learner, word, level))
     answers, features = Answers(*columns, LEARNERS, 2), Features(*np.ones((2, WORDS, 1)))

@@ -1,6 +1,7 @@
 """Difficulty on sense vectors, with a toy model of levels in the shipped one's place."""
 
 import io
+import runpy
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -241,3 +242,10 @@ def test_bad_ratings_are_named_by_line(folder, tmp_path):
     ratings.write_text(ratings.read_text().replace("\t-1", "\t9", 1))
     with pytest.raises(SystemExit, match="line 1: give a word"):
         make_levels([str(ratings), str(folder / "graded.csv"), "-o", str(tmp_path / "x.json")])
+
+
+def test_the_benchmark_measures_the_words_that_set_no_cut_off(folder, table):
+    measure = runpy.run_path(str(HERE.parents[1] / "benchmarks/difficulty.py"))["measure"]
+    table["level"].rename("CEFR").rename_axis("headword").to_csv("list.csv")
+    found = measure(folder / "out", Path("list.csv")).loc["levels, unrated words"]
+    assert (found["words"], found["same level"]) == ((~grading.sets_cut_offs(table.index)).sum(), 1)

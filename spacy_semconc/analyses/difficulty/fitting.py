@@ -10,7 +10,7 @@ import torch
 from ...errors import SemconcError, some
 from ...learners.responses import Responses
 from ...methods.difficulty.best import Best, Features, fit_best
-from ...methods.difficulty.counting import Tally, best_ratio
+from ...methods.difficulty.counting import Rule, Tally, fit_rule
 from ...methods.difficulty.protocol import (
     FORMS,
     SENSES,
@@ -42,10 +42,10 @@ _FITTED_USES = 250_000
 
 @dataclass(frozen=True)
 class Fitted:
-    """`region` and `ratio` say which uses count. `words` has `answers known own` of the tested."""
+    """`region` and `rule` say which uses count. `words` has `answers known own` of the tested."""
 
     region: Region
-    ratio: float
+    rule: Rule | None
     plane: Region
     best: Best
     words: pd.DataFrame
@@ -93,7 +93,7 @@ class Quiz:
         rows = uses.words.index.get_indexer(self.asked)
         table = _thinned(uses.table[uses.table["word"].isin(rows)])
         described, features = uses.described(rows, table, lone)
-        return described.cloud, (senses or count_senses(uses, rows)).tally(rows), features
+        return described.cloud, (senses or count_senses(uses, rows)).tally(rows, lone), features
 
     def evaluate(self, uses: Uses, lone: np.ndarray) -> dict[str, Any]:
         return evaluate(*self._data(uses, lone), self.answers, self.split, self.settings).metrics
@@ -127,7 +127,7 @@ class Quiz:
         forms = {"plane", found.form} & set(FORMS)
         regions = {form: self._last_region(str(form), found, cloud) for form in forms}
         region = regions.get(found.form) or Region(None).requires_grad_(False)
-        ratio = best_ratio(tally, raw_model(cloud, answers), answers) if found.form == SENSES else 0
+        rule = fit_rule(tally, answers) if found.form == SENSES else None
         best = fit_best(features, answers, found.spread)
         predicted = best.difficulty(features)
         own = best.own_parts(answers, predicted)
@@ -139,7 +139,7 @@ class Quiz:
         }
         return Fitted(
             region,
-            ratio,
+            rule,
             regions["plane"],
             best,
             self._shares("word").assign(own=own.numpy()),

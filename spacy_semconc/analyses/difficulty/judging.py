@@ -9,6 +9,7 @@ from scipy.special import expit
 from ...build.chosen import encode_chosen
 from ...corpus.documents import Document
 from ...encoder.encoder import SentenceEncoder
+from ...methods.difficulty.counting import RARE_SHARE
 from ...methods.vmf import unit_vectors
 from ...store.text import Use
 from .alone import alone, features_of
@@ -17,11 +18,11 @@ from .model import Model
 _SHOWN = ["left", "text", "right", "document"]
 JUDGED = ["word", "probability", "difficulty", "counted", *_SHOWN]
 JUDGED += ["level", "sense", "sense_share", "rare_sense"]
-# A sense is rare if it has less than this share of its word's uses.
-RARE_SHARE = 0.1
 # A use with a lower cosine to every centre is in none of its word's senses. That is told only of
 # sense vectors, and of a word with so many sampled uses that a sense which is not rare would show.
 _APART, _ENOUGH = 0.6, 20
+# A use with this cosine to the centre of a common sense is only a shade of that sense.
+_AKIN = 0.75
 
 
 def _scores(model: Model, words: pd.Index, encoder: SentenceEncoder) -> pd.DataFrame:
@@ -50,19 +51,22 @@ def _inside(model: Model, words: pd.Series, vectors: np.ndarray, radius: float) 
 
 
 def _senses(model: Model, words: pd.Series, vectors: np.ndarray) -> pd.DataFrame:
-    """`sense share counted`: 0 for a sense that the corpus lacks, NaN where nothing can be told."""
-    found = np.full((len(words), 3), np.nan)
+    """`sense share counted rare`. A sense that the corpus lacks is 0. NaN: nothing can be told."""
+    found = np.full((len(words), 4), np.nan)
     if model.senses is not None and model.sense_centres is not None:
         table = model.senses[["sense", "share", "counted", "sampled"]].to_numpy(float)
         rows_of = model.senses.groupby("word").indices
         for word, rows in words.groupby(words).indices.items():
             if (own := rows_of.get(word)) is not None:
                 cosines = unit_vectors(vectors[rows]) @ model.sense_centres[own].T
-                found[rows] = table[own[cosines.argmax(1)], :3]
+                found[rows, :3] = table[own[cosines.argmax(1)], :3]
+                common = (table[own, 0] == 1) | (table[own, 1] >= RARE_SHARE)
+                akin = cosines[:, common].max(1) >= (_AKIN if model.vectors.adapter else 1)
+                found[rows, 3] = ~common[cosines.argmax(1)] & ~akin
                 if model.vectors.adapter and table[own, 3].sum() >= _ENOUGH:
-                    found[rows[cosines.max(1) < _APART]] = 0
+                    found[rows[cosines.max(1) < _APART]] = 0, 0, 0, 1
         found[np.isnan(vectors[:, 0])] = np.nan
-    return pd.DataFrame(found, words.index, ["sense", "share", "counted"])
+    return pd.DataFrame(found, words.index, ["sense", "share", "counted", "rare"])
 
 
 def judge(
@@ -96,5 +100,5 @@ def judge(
     if model.senses is not None and not model.senses["counted"].all():
         table.loc[senses["counted"] == 0, "counted"] = False
     table["sense"], table["sense_share"] = senses["sense"].astype("Int64"), senses["share"]
-    table["rare_sense"] = (senses["share"] < RARE_SHARE) & (senses["sense"] != 1)
+    table["rare_sense"] = senses["rare"] == 1
     return table[JUDGED]

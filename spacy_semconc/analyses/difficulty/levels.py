@@ -17,6 +17,8 @@ SHIPPED = Path(__file__).parents[2] / "levels" / "english.json"
 FORMAT_VERSION = 1
 GRADED = ("A1", "A2", "B1", "B2")
 LEVELS = (*GRADED, "C")
+# An unrated word takes after the rated ones that begin with the same letters, so many of them.
+_STEM = 5
 
 
 def language_of(lang: str) -> str:
@@ -72,7 +74,10 @@ class Levels(BaseModel):
 
     def difficulty(self, words: pd.DataFrame, lone: np.ndarray) -> pd.Series:
         rows = lone_features(words, lone, self.vectors.width).joined()
-        own = words.index.str.lower().map(lambda word: self.own.get(word, 0.0))
+        own, forms = pd.Series(self.own, dtype=float), words.index.str.lower()
+        family = own.groupby(own.index.str[:_STEM])
+        kin = (family.sum() / (family.size() + 1)).reindex(forms.str[:_STEM], fill_value=0)
+        own = np.where(forms.isin(own.index), own.reindex(forms), kin)
         return pd.Series(rows @ np.array(self.weights) + self.offset + own, words.index)
 
     def level(self, difficulty: pd.Series) -> pd.Series:

@@ -91,14 +91,19 @@ def score_words(
 
 
 def score_senses(
-    counted: Counted, uses: Uses, ratio: float, texts: Sequence[Text] | None
+    counted: Counted,
+    uses: Uses,
+    lone: np.ndarray,
+    fitted: Fitted | None,
+    texts: Sequence[Text] | None,
 ) -> pd.DataFrame:
     """`word` is still a number. Without `texts`, senses have no labels."""
-    table = counted.table
-    return table.assign(
+    tally = counted.tally(np.arange(len(uses.words)), lone)
+    rule = fitted and fitted.rule
+    return counted.table.assign(
         label=labels_of(counted, uses, texts) if texts else "",
-        share=table["uses"] / uses.words["freq"].to_numpy()[table["word"]],
-        counted=counted.tally(np.arange(len(uses.words))).counted(ratio),
+        share=tally.shares,
+        counted=rule.counted(tally) if rule else True if fitted else tally.usual(),
     )
 
 

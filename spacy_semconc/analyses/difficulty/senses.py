@@ -27,10 +27,16 @@ class Counted:
     sense: np.ndarray
     closeness: np.ndarray
 
-    def tally(self, rows: np.ndarray) -> Tally:
-        """Of the words at `rows`, which rise, numbered in that order."""
+    def tally(self, rows: np.ndarray, lone: np.ndarray) -> Tally:
+        """Of the words at `rows`, which rise, numbered in that order.
+
+        Where a sense has no centre, the vector of its word alone stands in.
+        """
         own = self.table[self.table["word"].isin(rows)]
-        return Tally(np.searchsorted(rows, own["word"]), own["uses"].to_numpy(), len(rows))
+        word, centres = own["word"].to_numpy(), self.centres[own.index].astype(np.float32)
+        none = ~centres.any(1)
+        centres[none] = unit_vectors(lone[word[none], : centres.shape[1]].astype(np.float32))
+        return Tally(np.searchsorted(rows, word), own["uses"].to_numpy(), centres, len(rows))
 
 
 def count_senses(uses: Uses, rows: np.ndarray | None = None) -> Counted:

@@ -15,7 +15,6 @@ from ...corpus.wordlists import read_lines
 from ...encoder.encoder import SentenceEncoder
 from ...errors import SemconcError, logger, some
 from ...learners.responses import Responses, headword
-from ...methods.difficulty.counting import USUAL_RATIO
 from ...methods.difficulty.protocol import SENSES, counting
 from ...progress import Timings
 from ...settings import DEFAULTS, Settings
@@ -156,19 +155,19 @@ class Study:
             domains = self._in_domain(uses, sample, lone)
             fitted = self.quiz.fit(uses, lone, senses) if self.quiz else None
         share = 1 if stored else share_of(words["freq"].sum(), settings, plain)
-        levels, ratio = self.levels, fitted.ratio if fitted else USUAL_RATIO
+        levels = self.levels
         metrics = fitted.metrics if fitted else counting(SENSES) | {"models": {}}
         metrics |= {
             "domains": domains,
             "missing_words": missing,
             "encoded_tokens": tokens,
-            "rule": wording.rule(metrics, ratio, bool(fitted)),
+            "rule": wording.rule(metrics, bool(fitted)),
             "method": wording.method(settings, share, plain, bool(fitted), levels),
             "levels": levels and levels.model_dump(include={"cut_offs", "credit"}),
         }
         with self.timings.of("score"):
             spare = sample[~sample["whole"]]
-            return self._result(uses, spare, senses, lone, fitted, ratio, metrics, texts)
+            return self._result(uses, spare, senses, lone, fitted, metrics, texts)
 
     def _result(
         self,
@@ -177,14 +176,13 @@ class Study:
         counted: Counted,
         lone: np.ndarray,
         fitted: Fitted | None,
-        ratio: float,
         metrics: dict[str, Any],
         texts: Sequence[Text],
     ) -> Result:
         """`spare` uses have no vectors. They are shown where it is plain how they count."""
         readable = texts if self.settings.text else None
         words, centres, placed = score_words(uses, lone, fitted, self.levels)
-        senses = score_senses(counted, uses, ratio, readable)
+        senses = score_senses(counted, uses, lone, fitted, readable)
         words = with_senses(words, senses, metrics["counting"] == SENSES)
         placed["sense"] = counted.sense
         firsts = np.searchsorted(senses["word"], placed["word"])

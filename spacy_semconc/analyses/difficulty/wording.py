@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from ...methods.difficulty.counting import RARE_SHARE
 from ...settings import Settings
 from .levels import Levels
 
 _SPACES = {"identity": "the vectors' own space", "plane": "a plane that was learned with it"}
 
 
-def rule(metrics: dict[str, Any], ratio: float, responses: bool) -> str:
+def rule(metrics: dict[str, Any], responses: bool) -> str:
     """Which uses count."""
     if metrics["counting"] == "all":
         return (
@@ -20,9 +21,13 @@ def rule(metrics: dict[str, Any], ratio: float, responses: bool) -> str:
             "Adjusted frequency counts the uses within a radius of the use nearest the word's "
             f"centroid. The radius was learned in {_SPACES[metrics['projection']]}."
         )
-    others = f", and of any sense with at least {ratio:.0%} as many" * (ratio < 1)
-    chosen = " This rule was fitted to the answers." * responses
-    return f"Adjusted frequency counts the uses of a word's most frequent sense{others}.{chosen}"
+    others = (
+        "that learners know, which were told from the senses' vectors and shares by a rule fitted "
+        "to the answers"
+        if responses
+        else f"that have at least {RARE_SHARE:.0%} of its uses"
+    )
+    return f"Adjusted frequency counts a word's most frequent sense, and those others {others}."
 
 
 def method(

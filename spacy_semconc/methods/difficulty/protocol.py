@@ -12,12 +12,14 @@ from torch import Tensor
 
 from ...settings import Settings
 from .best import Features, best_spread, fit_best
-from .counting import Tally, best_ratio
+from .counting import Tally, fit_rule
 from .rasch import Answers, FrequencyModel
 from .region import Cloud, Fit, Region, descend, principal_plane
 
 FORMS = ("identity", "plane")
 SENSES = "senses"
+# Only evaluated: where a word may lose its main sense too, the count is no longer a frequency.
+_SENSES_OR_NONE = "senses_or_none"
 _UNSEEN, _TRAINING, _VALIDATION = 0.15, 0.6, 0.25
 _RESAMPLES = 1000
 
@@ -156,11 +158,13 @@ def evaluate(
     first = raw_model(cloud, fitting)
     baseline = _losses(first, cloud.freq[held.word], held)
     # For each way of counting: the count for each answer, and the share of uses left out.
-    counts = tally.counts(best_ratio(tally, first, fitting))
-    freq = counts[answers.word]
-    ways = {SENSES: (freq, float(1 - counts.sum() / cloud.freq.sum()))}
-    losses = _losses(fitted(freq, split.fitting), freq[split.validation], held)
-    helps, choices = {SENSES: _helps(losses, baseline)}, {}
+    ways, helps, choices = {}, {}, {}
+    for name in (SENSES, _SENSES_OR_NONE):
+        counts = tally.counts(fit_rule(tally, fitting, name == SENSES).counted(tally))
+        freq = counts[answers.word]
+        ways[name] = freq, float(1 - counts.sum() / cloud.freq.sum())
+        losses = _losses(fitted(freq, split.fitting), freq[split.validation], held)
+        helps[name] = _helps(losses, baseline)
     for name in FORMS:
         fits = descend(start(name, cloud, answers, settings), first, cloud, fitting, settings.seed)
         choices[name] = choice = _choose(fits, baseline, cloud, held)
