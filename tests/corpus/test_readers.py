@@ -26,7 +26,7 @@ def read(path, **settings):
         ("a.TXT", TEXT.replace("\n", "\r\n").encode("utf-8-sig"), {"encoding": "utf8"}),
         ("a.txt", TEXT.replace("\n", "\r").encode("cp1252"), {"encoding": "cp1252"}),
         ("a", TEXT.encode("utf-16"), {"encoding": "utf-16"}),
-        ("a.txt.gz", gzip.compress(TEXT.encode()), {}),
+        ("a.txt.gz", gzip.compress(TEXT.encode(, mtime=0)), {}),
         ("a.txt", "The  café shut .\n\nIt ’s dark .\n".encode(), {"format": "tokenized"}),
         ("a.jsonl", '\ufeff\n{"text": "The café shut.\\nIt’s dark."}\r\n\n'.encode(), {}),
         (
@@ -49,7 +49,7 @@ def test_every_way_of_saving_reads_alike(tmp_path, name, content, settings):
     [
         ("a.txt", "café".encode("cp1252"), "a.txt is not UTF-8.*--encoding"),
         ("a.txt", "plain".encode("utf-16-le"), "a.txt holds.*utf-16"),
-        ("a.txt.gz", gzip.compress(b"cut short" * 99)[:30], "Cannot read.*a.txt.gz"),
+        ("a.txt.gz", gzip.compress(b"cut short" * 99, mtime=0)[:30], "Cannot read.*a.txt.gz"),
         ("a.jsonl", b'{"text": "a"}\n{"text": ', "a.jsonl, line 2 is not JSON"),
         ("a.jsonl", b'{"body": "a"}', "line 1 has no text.*body.*--text-field"),
         ("a.jsonl", b'{"text": "half an emoji \\ud83d"}', "line 1 holds"),
