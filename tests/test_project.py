@@ -20,7 +20,7 @@ from support import (
 from weasel.util import load_project_config
 
 import spacy_semconc
-from spacy_semconc.cli.arguments import make_parser
+from spacy_semconc.cli.arguments import make_parsers
 from spacy_semconc.encoder.adapter import find_adapter
 
 
@@ -73,7 +73,7 @@ def test_the_evaluation_workflow_is_a_valid_command():
     project = yaml.safe_load((ROOT / "project.yml").read_text("utf-8"))
     [name] = project["workflows"]["evaluation"]
     [[script]] = [command["script"] for command in project["commands"] if command["name"] == name]
-    assert make_parser("semconc").parse_args(script.split()[3:-1]).command == "evaluate"
+    assert make_parsers("semconc")[0].parse_args(script.split()[3:-1]).command == "evaluate"
 
 
 def test_no_dependencies_are_run_together():

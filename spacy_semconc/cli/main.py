@@ -18,7 +18,7 @@ from typing import Any
 import spacy_semconc
 
 from ..errors import SemconcError, SemconcWarning, logger
-from .arguments import make_parser
+from .arguments import parse
 
 # PyTorch, on each device, and C++ libraries say so in a plain RuntimeError.
 _NO_MEMORY = re.compile(
@@ -93,7 +93,7 @@ def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if os.name == "nt":  # There, `spacy project run` leaves the quotes around paths.
         arguments = [argument.strip('"') for argument in arguments]
-    options = vars(make_parser(prog).parse_args(arguments))
+    options = parse(arguments, prog)
     command = options.pop("command")
     with _messages(options.pop("quiet", False)), _terminate_as_interrupt():
         try:

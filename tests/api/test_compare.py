@@ -200,7 +200,7 @@ def test_few_documents_and_one_sided_words(semconc, corpora, old, new):
     last = scores().iloc[-1]
     assert (last.word, last.note, last.documents_source) == ("came", "too few documents", 1)
     assert last[["change_p", "change_q", "shift_p", "change_low"]].isna().all()
-    assert "1 have no p-value" in printed.out
+    assert "Without a p-value: 1." in printed.out
     apart = read_tsv("output/one_sided.tsv")[["word", "freq_source", "freq_target"]]
     assert apart.values.tolist() == [["cat", 0, 15], ["null", 15, 0]]
     assert semconc("examples", "output", "cat").out.count("\tcat\t") == 10

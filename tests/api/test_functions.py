@@ -11,10 +11,10 @@ from support import make_documents, same_scores, write_jsonl
 import spacy_semconc
 from spacy_semconc import SemconcError, Settings
 from spacy_semconc.build import chunks
-from spacy_semconc.cli.arguments import make_parser
+from spacy_semconc.cli.arguments import make_parsers, parse
 from spacy_semconc.encoder.encoder import Encoder
 
-[COMMANDS] = [x.choices for x in make_parser("semconc")._actions if x.dest == "command"]
+COMMANDS = make_parsers("semconc")[1]
 
 
 def parameters(command):
@@ -26,6 +26,13 @@ def test_a_function_shows_each_option_of_its_command(command):
     options = {action.dest for action in COMMANDS[command]._actions} - {"help", "quiet"}
     assert options <= set(parameters(command))
     assert all(x.kind is not x.VAR_KEYWORD for x in parameters(command).values())
+
+
+@pytest.mark.parametrize("command", ["compare", "difficulty"])
+def test_options_may_stand_between_paths(command):
+    usual = parse([command, "a", "b", "-o", "c", "--no-text"], "semconc")
+    assert parse([command, "a", "-o", "c", "--no-text", "b"], "semconc") == usual
+    assert "b" in usual.values() and len(parse([command, "a", "-o", "c"], "semconc")) == 3
 
 
 def test_every_setting_is_some_functions_option():

@@ -257,7 +257,7 @@ def zipped(name, content):
         ("a.txt", "The/DT " * 200 + "\nbare", "line 2: 'bare'"),
         ("a.zip", zipped("b.zip", b"x"), "archive in an archive"),
         ("a.zip", zipped("b.txt", b"a" * 2_000_000), "unpacks to over"),
-        ("a.txt.gz", gzip.compress(b"a" * 2_000_000), "unpacks to over"),
+        ("a.txt.gz", gzip.compress(b"a" * 2_000_000, mtime=0), "unpacks to over"),
         ("a.zip", b"no zip", "Cannot read a.zip"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",

@@ -26,7 +26,7 @@ def read(path, **settings):
         ("a.TXT", TEXT.replace("\n", "\r\n").encode("utf-8-sig"), {"encoding": "utf8"}),
         ("a.txt", TEXT.replace("\n", "\r").encode("cp1252"), {"encoding": "cp1252"}),
         ("a", TEXT.encode("utf-16"), {"encoding": "utf-16"}),
-        ("a.txt.gz", gzip.compress(TEXT.encode(, mtime=0)), {}),
+        ("a.txt.gz", gzip.compress(TEXT.encode(), mtime=0), {}),
         ("a.txt", "The  café shut .\n\nIt ’s dark .\n".encode(), {"format": "tokenized"}),
         ("a.jsonl", '\ufeff\n{"text": "The café shut.\\nIt’s dark."}\r\n\n'.encode(), {}),
         (

@@ -120,8 +120,8 @@ def test_workers_agree_after_the_parent_has_encoded(options, old, new, tmp_path,
 def test_other_pipelines_and_help_stay_light():
     script = """
 import sys
-from spacy_semconc.cli.arguments import make_parser
-make_parser("semconc").format_help()
+from spacy_semconc.cli.arguments import make_parsers
+make_parsers("semconc")[0].format_help()
 assert not {"spacy", "torch", "numpy"} & set(sys.modules)
 import spacy
 spacy.blank("en")

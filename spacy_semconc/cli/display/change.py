@@ -64,7 +64,7 @@ def _where_next(table: pd.DataFrame, out: Path, prog: str) -> None:
         print(f"Senses as you edited them: {plain(some(run['edited_senses'], 20))}.")
     unsure = table[table["senses"].notna() & table["sense_p"].isna()]["word"].nunique()
     if unsure and run["verdicts_from"] == "senses":
-        print(f"{unsure:,} words are in too few documents to tell a sense from a text's topic.")
+        print(f"In too few documents to tell a sense from a text's topic: {unsure:,}.")
     words = shlex.join([out.as_posix(), str(plain(first))])
     if table["senses"].notna().any():
         print(f"Each word's senses and their shares: {out / 'senses.tsv'}")
@@ -89,7 +89,7 @@ def show_comparison(scores: pd.DataFrame, out: Path, prog: str) -> None:
     print(f"\n{_counts(run)}.")
     print(f"Scored {len(scores):,} words: {out / 'scores.tsv'}")
     if untested := int(scores["change_p"].isna().sum()):
-        print(f"{untested:,} have no p-value; the column 'note' says why.")
+        print(f"Without a p-value: {untested:,}. The column 'note' says why.")
     if run["offset"] is not None:
         print(f"The median word's change_score (the offset) is {run['offset']:+.3f}.")
     if run["one_sided_words"]:

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 TOP = 10
+_PROSE = ("finding", "why")
 
 
 def plain(value: object) -> Text:
@@ -20,7 +21,9 @@ def plain(value: object) -> Text:
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for i, name in enumerate(header):
-        table.add_column(name, justify="right" if i else "left", overflow="fold")
+        table.add_column(
+            name, justify="right" if i and name not in _PROSE else "left", overflow="fold"
+        )
     for row in rows:
         table.add_row(*map(plain, row))
     print(f"\n{title}")
