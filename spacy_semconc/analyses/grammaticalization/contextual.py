@@ -38,6 +38,7 @@ def references(
     poles: Poles,
     own_words: Mapping[str, Sequence[str]],
     reader: Reader,
+    mapper: Mapper,
     verbs: bool,
     seed: int,
 ) -> pd.DataFrame:
@@ -56,8 +57,8 @@ def references(
         for name, words in vars(poles).items()
     )
     related = [found[found["word"].isin(own)].assign(word=name) for name, own in forms.items()]
-    related = verbs_among(pd.concat(related), texts, reader).assign(role=_FORMS)
-    content = verbs_among(content, texts, reader) if verbs else content
+    related = verbs_among(pd.concat(related), texts, reader, mapper).assign(role=_FORMS)
+    content = verbs_among(content, texts, reader, mapper) if verbs else content
     return pd.concat([function, content, first(related, _FORM_USES)]).assign(period="")
 
 

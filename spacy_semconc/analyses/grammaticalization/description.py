@@ -77,10 +77,11 @@ def describe(
     else:
         covers = "the sampling of documents"
         said.append(
-            f"The uses' mean contextual vector was placed on the line from the mean of {content} (0) to that of "
-            f"{function} (1), after the two poles of Nagata, Kawasaki, Otani and Takamura, and so "
-            "was that of the tokens on either side of them. The degree is the mean of the two "
-            "places. Its 95% interval is from a jackknife over blocks of documents."
+            "The uses' mean contextual vector was placed on the line from the mean of "
+            f"{content} (0) to that of {function} (1), after the two poles of Nagata, Kawasaki, "
+            "Otani and Takamura, and so was that of the tokens on either side of them. The degree "
+            "is the mean of the two places. Its 95% interval is from a jackknife over blocks of "
+            "documents."
         )
     said.append(f"Candidates with under {settings.min_uses} such uses were not scored.")
     return {"interval": covers, "methods": " ".join(said)}

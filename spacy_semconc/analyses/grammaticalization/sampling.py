@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.util import hash_array
 
+from ...checkpoints import Mapper
 from ...corpus.readers import Reader
 from ...lists import coded, firsts_of, strings
 from ...methods.grammaticalization.inventory import IRREGULAR_FORMS, SOURCE_VERBS
@@ -61,20 +62,22 @@ def sample_uses(texts: Sequence[Text], most: Mapping[str, int], seed: int) -> pd
     return found[0]
 
 
-def verbs_among(uses: pd.DataFrame, texts: Sequence[Text], reader: Reader) -> pd.DataFrame:
+def _are_verbs(table: pa.Table, starts: Sequence[int], reader: Reader) -> list[bool]:
+    sentences = to_sentences(table)
+    reader.analyse([x for x in sentences if not x.pos], "lemmas")
+    return [is_verb(x.pos[i]) if x.pos else False for x, i in zip(sentences, starts, strict=True)]
+
+
+def verbs_among(
+    uses: pd.DataFrame, texts: Sequence[Text], reader: Reader, mapper: Mapper
+) -> pd.DataFrame:
     """Many forms of verbs are nouns too. Without parts of speech, none is known to be a verb."""
-    rows = uses.drop_duplicates(PLACE[:3]).groupby(PLACE[:2])["row"]
-    sentences = {
-        (text, file, row): sentence
-        for (text, file), own in rows
-        for row, sentence in zip(
-            own, to_sentences(texts[text].table(file).take(own.to_numpy())), strict=True
-        )
-    }
-    reader.analyse([x for x in sentences.values() if not x.pos], "lemmas")
-    places = zip(uses[PLACE[:3]].itertuples(index=False, name=None), uses["start"], strict=True)
-    tags = ((sentences[place].pos or [])[start : start + 1] for place, start in places)
-    return uses[np.array([any(map(is_verb, tag)) for tag in tags], bool)]
+    uses = uses.sort_values(PLACE)
+    jobs = (
+        (texts[text].table(file).take(own["row"].to_numpy()), own["start"].tolist(), reader)
+        for (text, file), own in uses.groupby(PLACE[:2])
+    )
+    return uses[np.array([x for found in mapper(_are_verbs, jobs) for x in found], bool)]
 
 
 def stems(word: str) -> Collection[str]:

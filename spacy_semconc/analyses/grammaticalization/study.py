@@ -182,7 +182,9 @@ class Study:
             with self.timings.of("encode"):
                 scored = rows.loc[rows["note"] == "", ["period", "word"]]
                 words = {x: tagger.own_words[x] for x in scored["word"]}
-                others = references(texts, poles, words, self.reader, bool(verbs), settings.seed)
+                others = references(
+                    texts, poles, words, self.reader, self.mapper, bool(verbs), settings.seed
+                )
                 work = Encoding(texts, encoder, settings.corrected, self.folder / "uses", encoding)
                 found, own = work.measure(uses[uses["kind"].isin(MEASURED)].merge(scored), others)
             if measure == "combined":
