@@ -26,8 +26,9 @@ def show_grammaticalization(table: pd.DataFrame, out: Path) -> None:
     )
     if len(scored) < len(table):
         missing = table[table["note"] != ""].groupby("note", sort=False)["word"].agg(", ".join)
-        print_table("Without a degree", ["word", "why"], [[v, k] for k, v in missing.items()])
-        print("The column `remedy` says what would give each a degree.")
+        print("\nWithout a degree (the column `remedy` says what would give one):")
+        for note, words in missing.items():
+            print(f"  {words}: {note}")
     for scale, name in (("hayashi", "Hayashi"), ("kortmann", "Kortmann and König")):
         ours, frequency = (
             metrics["measures"][x][scale] for x in ("grammaticalization", "frequency")
