@@ -14,6 +14,7 @@ _NAMED_LEARNERS = 40
 _PREDICTORS = {
     "raw": "raw frequency",
     "senses": "uses of the known senses",
+    "senses_or_none": "the same, but a word may have none",
     "identity": "uses in a region of the whole space",
     "plane": "uses in a region of a learned plane",
     "best": "all that is known of a word",
