@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from .common import RunOptions
 from .fields import AnyPath, File, Many, Names, Words, setting
 
-Measure = Literal["function_likeness", "combined"]
+Measure = Literal["overall", "function_likeness", "combined"]
 
 
 class Grammaticalization(BaseModel):
@@ -16,7 +16,7 @@ class Grammaticalization(BaseModel):
     labels: Names | None = setting(None, "tag by labels alone: prep,advcl, or paper; * is any")
     corrections: File | None = setting(None, "a copy of examples.tsv with kinds that you corrected")
     listed_uses: int = setting(10, "uses of each kind to list in examples.tsv", ge=1)
-    measure: Measure = setting("function_likeness", "which is the degree; combined is word2vec's")
+    measure: Measure = setting("overall", "which is the degree; combined is word2vec's")
     function_words: Words | None = setting(None, "file of words, in place of the 52 prepositions")
     content_words: Words | None = setting(None, "file of words, in place of the 200 verbs")
     vectors: File | None = setting(None, "word2vec file of an earlier run, or a folder of them")

@@ -288,7 +288,11 @@ def test_the_aggregator_scores_docs_without_vectors(table, toy_defaults):
     docs = list(nlp.pipe(TEXTS))
     aggregator.add(docs, corpus="all")
     found = aggregator.grammaticalize().set_index("word")
-    assert found.attrs["metrics"]["measure"] == "function_likeness"
+    assert found.attrs["metrics"]["measure"] == "overall"
+    scored = found[found["note"] == ""]
+    parts = scored[["word_likeness", "slot_likeness", "share"]]
+    assert scored["grammaticalization"].tolist() == pytest.approx(parts.mean(axis=1).tolist())
+    assert scored["grammaticalization"].between(scored["low"], scored["high"]).all()
     tagged = Counter(span.label_ for doc in docs for span in doc.spans["deverbal"])
     assert found["freq"][found["freq"] > 0].to_dict() == tagged
     nlp.to_disk("model")

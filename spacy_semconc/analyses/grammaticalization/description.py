@@ -76,12 +76,14 @@ def describe(
             said.append("Its 95% interval is Student's, over the runs.")
     else:
         covers = "the sampling of documents"
+        with_share = metrics["measure"] == "overall"
         said.append(
             "The uses' mean contextual vector was placed on the line from the mean of "
             f"{content} (0) to that of {function} (1), after the two poles of Nagata, Kawasaki, "
             "Otani and Takamura, and so was that of the tokens on either side of them. The degree "
-            "is the mean of the two places. Its 95% interval is from a jackknife over blocks of "
-            "documents."
+            f"is the mean of the two places{' and of the share of tagged uses' * with_share}. Its "
+            "95% interval is from a jackknife over blocks of documents"
+            f"{', widened by that of the share' * with_share}."
         )
     said.append(f"Candidates with under {settings.min_uses} such uses were not scored.")
     return {"interval": covers, "methods": " ".join(said)}

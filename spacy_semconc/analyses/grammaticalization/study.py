@@ -15,7 +15,7 @@ from ...encoder.encoder import SentenceEncoder
 from ...errors import SemconcError, SemconcWarning, logger, some
 from ...methods.grammaticalization.agreement import agreement, disagreements
 from ...methods.grammaticalization.inventory import CANDIDATES, PREPOSITIONS
-from ...methods.grammaticalization.measures import Poles
+from ...methods.grammaticalization.measures import Poles, overall
 from ...progress import Timings, progress_bar
 from ...settings import Settings
 from ...store.text import Text
@@ -33,7 +33,7 @@ from .training import count_types, verb_forms
 
 COLUMNS = [
     *["word", "freq", *STATIC, "inverse_kappa", *DEGREE, "uses", "share", "note", "remedy"],
-    *["function_likeness", "word_likeness", "slot_likeness", "divergence", "spread"],
+    *["overall", "function_likeness", "word_likeness", "slot_likeness", "divergence", "spread"],
     *["share_low", "share_high", "measured"],
     *["per_million", "documents", "corrected", "pattern"],
 ]
@@ -193,6 +193,11 @@ class Study:
                 rows = rows.drop(columns=DEGREE)
                 function = function[STATIC].join(own.set_index("word")[DEGREE], how="outer")
             rows = rows.merge(found, "left", ["period", "word"])
+            rows["overall"] = overall(rows["function_likeness"], rows["share"])
+            if measure == "overall":
+                for name, share in zip(DEGREE, ("share", "share_low", "share_high"), strict=True):
+                    rows[name] = overall(rows[name], rows[share])
+                    function[name] = overall(function[name], 1)
             unknown = rows["grammaticalization"].isna() & (rows["note"] == "")
             rows.loc[unknown, ["note", "remedy"]] = "unknown to the encoder", "another --model"
 

@@ -22,6 +22,11 @@ class Measure(NamedTuple):
 
 # By column. Each is the higher, the further a word has gone.
 MEASURES = {
+    "overall": Measure(
+        "likeness and share",
+        "The mean of its likeness to function words as a word, that by its slot, and its share of "
+        "tagged uses: 0 is a content word's, and 1 a function word's.",
+    ),
     "function_likeness": Measure(
         "likeness to function words",
         "The mean of its likeness as a word and by its slot: 0 is a content word's, and 1 a "
@@ -55,6 +60,11 @@ MEASURES = {
         "Its cosine with the content words' mean in word2vec, negated.",
     ),
 }
+
+
+def overall(function_likeness: pd.Series, share: pd.Series | float) -> pd.Series:
+    """The mean of the two likenesses and the share. Of their bounds, it is a cautious bound."""
+    return (2 * function_likeness + share) / 3
 
 
 @dataclass(frozen=True)
