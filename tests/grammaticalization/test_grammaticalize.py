@@ -128,9 +128,9 @@ def test_the_contextual_measures_follow_the_formulas(table, docs, options):
         axis = (function - content)[part]
         expected = (uses.mean(0) - content)[part] @ axis / (axis @ axis)
         assert row[name] == pytest.approx(expected, abs=0.15)
-    both = (row["word_likeness"] + row["slot_likeness"]) / 2
-    assert row["low"] < row["grammaticalization"] == pytest.approx(both, abs=1e-6)
-    assert row["high"] > both
+    mean = (row["word_likeness"] + row["slot_likeness"] + row["share"]) / 3
+    assert row["low"] < row["grammaticalization"] == pytest.approx(mean, abs=1e-6)
+    assert row["high"] > mean
 
 
 def test_constructions_are_followed_through_time(table, options, monkeypatch):
