@@ -1,9 +1,13 @@
 """How many cores this process may use, and keeping them busy."""
 
+import ctypes
+import gc
 import os
+import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from threading import Event
 from typing import Any
@@ -25,6 +29,16 @@ def allotted_cores() -> int:
 
     limits = (os.environ.get(name, "") for name in _LIMITS)
     return min([loky.cpu_count(), *(int(x) for x in limits if x.isdecimal() and int(x))])
+
+
+def release_memory() -> None:
+    """Between two stages, whose needs would otherwise add up."""
+    import pyarrow as pa
+
+    gc.collect()
+    pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":  # It holds on to what threads have freed.
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def in_order(
@@ -55,9 +69,13 @@ def in_threads(task: Task, items: Arguments) -> Iterator[Any]:
         yield from in_order(pool.submit, task, items, lambda: threads + 1)
 
 
+def one_blas_thread() -> AbstractContextManager:
+    """For many small tasks in NumPy, which BLAS's own threads would only slow down."""
+    return _libraries().limit(limits=1, user_api="blas")
+
+
 def on_all_cores(task: Task, items: Arguments) -> list[Any]:
-    """For many small tasks in NumPy or Arrow, which BLAS's own threads would only slow down."""
-    with _libraries().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         return list(in_threads(task, items))
 
 

@@ -37,7 +37,8 @@ _STARTS = {
 }
 _PARTS = (
     r"vectors/seed-\d+\.bin"
-    r"|model/(model\.json|(centres|projection|weights)\.npy|(learners|words)\.parquet)"
+    r"|model/((model|levels)\.json|(learners|senses|words)\.parquet)"
+    r"|model/((sense_)?centres|projection|weights)\.npy"
 )
 # What file managers leave in any folder that they show.
 _LITTER = r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini"

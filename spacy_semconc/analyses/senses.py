@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..cores import on_all_cores
+from ..build.workers import Workers
+from ..cores import one_blas_thread
 from ..encoder.spec import VectorSpec
 from ..errors import SemconcError, some
 from ..methods.senses import Inventory
@@ -24,8 +26,8 @@ TABLE_COLUMNS = [
     *["label", "phrase", "pos", "first_seen", "last_seen", "sentence", "document", "sense_id"],
 ]
 _DESCRIBED = ["label", "phrase", "pos", "sentence", "document"]
-# The numbers in one thread's vectors at a time: 64 MB.
-_BATCH = 16_000_000
+# The numbers in one task's vectors: 32 MB.
+_BATCH = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,26 @@ def _described(
     return pd.concat([senses[["word", "sense"]], texts], axis=1)
 
 
+def _analyse(
+    corpora: Sequence[Corpus],
+    words: list[str],
+    numbers: np.ndarray,
+    edited: Mapping[str, pd.DataFrame],
+    plain: bool,
+    describe: bool,
+) -> tuple[Any, ...]:
+    """Some words' rows of three tables, their inventories and their changes."""
+    stretches = np.array([stretches_of(corpus) for corpus in corpora], np.uint64)
+    kept = zip(words, zip(*(corpus.kept(words) for corpus in corpora), strict=True), strict=True)
+    found = [word_senses(word, uses, stretches, plain, edited.get(word)) for word, uses in kept]
+    return (
+        _stacked(numbers, [x.senses for x in found]),
+        _stacked(numbers, [x.shares for x in found]),
+        to_label(_stacked(numbers, [x.uses for x in found])) if describe else None,
+        {word: (x.inventory, x.change) for word, x in zip(words, found, strict=True)},
+    )
+
+
 def find_senses(
     corpora: Mapping[str, Corpus],
     words: Iterable[str],
@@ -99,33 +121,25 @@ def find_senses(
     names, stored, edited = list(corpora), corpora.values(), {}
     if edits is not None:
         edited = edits_by_word(edits, lambda word: any(word in x.words.index for x in stored))
-    stretches = np.array([stretches_of(corpus) for corpus in stored], np.uint64)
     counts = [corpus.words[["kept", "freq"]].reindex(index, fill_value=0) for corpus in stored]
     sizes = np.sum([x["kept"] for x in counts], axis=0)
     describe = describe and any(corpus.texts for corpus in stored)
     inventories = dict.fromkeys(index, Inventory(np.zeros((0, vectors.width)), np.zeros(0, int)))
     changes: dict[str, Change | None] = {}
 
-    def analyse(numbers: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]:
-        some_words, found = index[numbers].tolist(), []
-        kept = zip(*(corpus.kept(some_words) for corpus in stored), strict=True)
-        for word, uses in zip(some_words, kept, strict=True):
-            one = word_senses(word, uses, stretches, vectors.adapter is None, edited.get(word))
-            inventories[word], changes[word] = one.inventory, one.change
-            found.append(one)
-        return (
-            _stacked(numbers, [x.senses for x in found]),
-            _stacked(numbers, [x.shares for x in found]),
-            to_label(_stacked(numbers, [x.uses for x in found])) if describe else None,
-        )
-
     order = index.argsort()
     order = order[sizes[order] > 0]
     if not len(order):
         none = pd.DataFrame(columns=TABLE_COLUMNS)
         return Senses(none, score_table(index, {}, {}, names), inventories, [])
-    batches = [(order[a:b],) for a, b in cut_rows(sizes[order], _BATCH // vectors.width)]
-    senses, shares, uses = zip(*on_all_cores(analyse, batches), strict=True)
+    batches = [order[a:b] for a, b in cut_rows(sizes[order], _BATCH // vectors.width)]
+    # The work is mostly the interpreter's, so threads would gain nothing.
+    with Workers(needs=__name__) as workers, one_blas_thread():
+        given = edited, vectors.adapter is None, describe
+        tasks = (([*stored], index[x].tolist(), x, *given) for x in batches)
+        senses, shares, uses, parts = zip(*workers.reading(_analyse, tasks), strict=True)
+    for word, (inventory, change) in chain.from_iterable(map(dict.items, parts)):
+        inventories[word], changes[word] = inventory, change
     about = _described(pd.concat(senses, ignore_index=True), uses * describe, corpora, index)
     table = pd.concat(shares).sort_values("word", kind="stable").merge(about, on=["word", "sense"])
     tokens = np.array([max(corpus.info.counts["tokens"], 1) for corpus in stored])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..checkpoints import Mapper, fingerprint
+from ..cores import release_memory
 from ..corpus.documents import word_key
 from ..corpus.groups import Grouping, in_order
 from ..corpus.language import foreign_language, unsegmented_language
@@ -28,6 +29,8 @@ from .reading import Group, Spooler
 from .repeats import Spool
 from .workers import Workers
 
+# From this many tokens on, it is worth a second to free one stage's memory for the next.
+_LARGE = 1_000_000
 _SAMPLE_FILES = 4
 _SAMPLE_SENTENCES = 250
 # It has room for them, and runs a chunk in less time than a thread needs to prepare one.
@@ -196,6 +199,9 @@ class Builder:
         local = self.encoder if isinstance(encoder, SharedEncoder) else encoder
         if not self.workers.cluster and getattr(encoder, "step", 0) > 2 * CHUNK:
             self.workers.chunks_at_once = _CHUNKS_ON_A_LARGE_GPU
+        if large := total > _LARGE:
+            self.reader.unload()
+            release_memory()
         with self.timings.of("encode"), progress_bar("Encoding", total) as bar:
             drafts = []
             for turn, spool in enumerate(self.spools.values()):
@@ -211,6 +217,9 @@ class Builder:
                 mapper=self.workers.encoding,
                 progress=bar.update,
             )
+        if large and "encoder" in vars(self):
+            self.encoder.unload()
+            release_memory()
         corpora = dict(zip(self.spools, built, strict=True))
         if shard[1] == 1:
             return Store(self.spec, corpora, bin=self.bin, by=self.by)

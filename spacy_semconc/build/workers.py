@@ -34,15 +34,17 @@ def _alone(task: Task, *arguments: Any) -> Any:
         return task(*arguments)
 
 
-def _start_process() -> None:
+def _start_process(module: str) -> None:
     checkpoints.on_callers_disk = True
-    import_module("spacy")
+    import_module(module)
 
 
 class Workers(ExitStack):
-    def __init__(self, settings: Settings = DEFAULTS) -> None:
+    """A process of the pool imports `needs` before it is given a task."""
+
+    def __init__(self, settings: Settings = DEFAULTS, needs: str = "spacy") -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.needs = settings, needs
         # While the network runs one chunk, the next is tokenised and the last is summed.
         self.chunks_at_once = 2
         self._pool: Any = None
@@ -69,7 +71,7 @@ class Workers(ExitStack):
         return in_order(pool.submit, task, items, lambda: self.chunks_at_once + 1)
 
     def reading(self, task: Task, items: Arguments) -> Iterator[Any]:
-        """For tasks that tokenise or parse, and so use one core."""
+        """For tasks that use one core, as tokenising and parsing do."""
         first = list(islice(stream := iter(items), _FEWEST_TASKS))
         items, many = chain(first, stream), len(first) == _FEWEST_TASKS
         # The machine that calls on a cluster may be one that must not do the work itself.
@@ -89,7 +91,7 @@ class Workers(ExitStack):
         import loky
 
         self._pool = self._pool or loky.ProcessPoolExecutor(
-            others, initializer=_start_process, env=_ENVIRONMENT, timeout=30
+            others, initializer=_start_process, initargs=(self.needs,), env=_ENVIRONMENT, timeout=30
         )
         started, sent = self._pool.submit(int), list[Future]()
 

@@ -102,6 +102,12 @@ class Reader:
             nlp.tokenizer.max_cache_size = 2 * _MOST_STRINGS
         return nlp
 
+    def unload(self) -> None:
+        """Give back the memory of a pipeline that this reader loaded, and of its caches."""
+        for name in ("nlp", "_bulk") if self._own else ():
+            vars(self).pop(name, None)
+        self._cached.clear()
+
     def _renew(self) -> None:
         strings = len(self.nlp.vocab.strings) if self._own and "nlp" in vars(self) else 0
         if max(strings, len(self._cached)) > _MOST_STRINGS:

@@ -197,6 +197,10 @@ class Encoder:
             )
         return sample.mean(0), np.maximum(sample.std(0), 1e-6)
 
+    def unload(self) -> None:
+        """The next call loads the network again."""
+        vars(self).pop("_network", None)
+
     def load_meanwhile(self) -> None:
         """A GPU takes seconds to start, which need not wait for the text to be read."""
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import spacy
 
 from ..corpus.word_classes import word_classes as universal
 from ..store.corpus import Corpus
@@ -32,7 +31,8 @@ _NAMES = {
 TAGGED = "A word's class is its commonest part of speech."
 UNTAGGED = (
     "No parts of speech are known here, so a name is a word that is mostly capitalized, and a "
-    "stop word one on spaCy's list. A run with --pipeline gives nouns, verbs and the rest."
+    "frequent word one of the few that make up half of the text. A run with "
+    "--pipeline gives nouns, verbs and the rest."
 )
 
 
@@ -56,10 +56,12 @@ def _commonest(uses: pd.DataFrame) -> pd.Series:
 
 
 def _by_spelling(store: Store, words: pd.Series) -> np.ndarray:
-    language = spacy.util.get_lang_class(store.spec.lang).Defaults
+    totals = pd.concat([x.words["freq"] for x in store.corpora.values()]).groupby(level=0).sum()
+    totals = totals.sort_values(ascending=False, kind="stable")
+    frequent = totals.index[totals.cumsum() - totals < totals.sum() / 2]
     counts: pd.DataFrame = sum(x.words.reindex(words, fill_value=0) for x in store.corpora.values())
     kinds = {
-        "stop word": words.str.lower().isin(language.stop_words).to_numpy(),
+        "frequent word": words.isin(frequent).to_numpy(),
         "name": (counts["capitalized"] > 0.8 * counts["freq"]).to_numpy(),
     }
     return np.select(list(kinds.values()), list(kinds), "other word")

@@ -49,6 +49,10 @@ class Corpus:
     # Whether to resample documents although they are few: see `side_by_side`.
     whole_units: bool = False
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process reads the tables for itself."""
+        return Corpus, (self.folder, self.info, self.whole_units)
+
     @cached_property
     def vectors(self) -> Vectors:
         return Vectors(self.folder, self.info.sums_hold_all)

@@ -19,12 +19,31 @@ from .vectors import Vectors, add_rows, from_int8, gather_cells, writing_vectors
 _SLICE = 6 << 20
 
 
-def _uses(part: Vectors, first_text: int | None) -> tuple[np.ndarray, ...]:
-    rows = np.arange(part.use_bounds[-1])
-    texts, addresses = part.places(rows)
-    placed = (texts >= 0) & (first_text is not None)
-    texts = np.where(placed, texts + (first_text or 0), -1)
-    return *part.of_uses(rows, "draw", "block"), texts, addresses * placed
+def _column(parts: Sequence[Vectors], name: str) -> np.ndarray:
+    return np.concatenate([x.of_uses(np.arange(x.use_bounds[-1]), name)[0] for x in parts])
+
+
+def _lowest(owners: np.ndarray, draws: np.ndarray, sizes: np.ndarray, cap: int) -> np.ndarray:
+    """The rows of each word's lowest draws, in order. `sizes` are the words' numbers of rows."""
+    keys = owners.astype(np.int64) << 32
+    keys |= draws
+    order = np.argsort(keys, kind="stable").astype(np.int32)
+    del keys
+    return order[ranges(firsts_of(sizes), np.minimum(sizes, cap))]
+
+
+def _places(
+    parts: Sequence[Vectors], first_texts: Sequence[int | None], kept_at: np.ndarray
+) -> dict[str, np.ndarray]:
+    count = np.count_nonzero(kept_at >= 0)
+    all_texts, all_addresses = np.full(count, -1, np.int32), np.zeros(count, np.int64)
+    cuts = np.cumsum([part.use_bounds[-1] for part in parts])[:-1]
+    for part, first, own in zip(parts, first_texts, np.split(kept_at, cuts), strict=True):
+        if first is not None:
+            texts, addresses = part.places(rows := np.flatnonzero(own >= 0))
+            all_texts[own[rows]] = np.where(texts >= 0, texts + first, -1)
+            all_addresses[own[rows]] = addresses
+    return {"text": all_texts, "address": all_addresses}
 
 
 def _rows_between(
@@ -60,14 +79,9 @@ def merge_vectors(
     pairs = list(zip(parts, renumbered, strict=True))
 
     owners = np.concatenate([np.repeat(new, part.words["kept"]) for part, new in pairs])
-    columns = zip(*map(_uses, parts, first_texts or [0] * len(parts)), strict=True)
-    draws, blocks, texts, addresses = map(np.concatenate, columns)
-    order = np.argsort(owners.astype(np.int64) << 32 | draws, kind="stable")
-    offered = words["kept"].to_numpy()
-    words["kept"] = np.minimum(offered, cap)
-    kept = order[ranges(firsts_of(offered), words["kept"].to_numpy())]
-    uses = {"draw": draws[kept], "block": coarsen(blocks[kept], min(units, BLOCKS))}
-    uses |= {"text": texts[kept], "address": addresses[kept]}
+    draws, offered = _column(parts, "draw"), words["kept"].to_numpy()
+    kept = _lowest(owners, draws, offered, cap)
+    words["kept"], draws, blocks = np.minimum(offered, cap), draws[kept], _column(parts, "block")
     # For each use that was offered: its row among the kept, or else its cell, or neither.
     kept_at, summed_at = np.full((2, len(owners)), -1, np.int32)
     kept_at[kept] = np.arange(len(kept))
@@ -79,10 +93,12 @@ def merge_vectors(
     cells, into = gather_cells(
         np.concatenate([*cell_owners, owners[owed]]),
         coarsen(np.concatenate([*cell_blocks, blocks[owed]]), units),
-        np.concatenate([*n, np.ones(owed.sum(), int)]),
+        np.concatenate([*n, np.ones(owed.sum(), np.int32)], dtype=np.float64),
     )
     summed_at[owed] = into[len(into) - owed.sum() :]
-    del draws, blocks, texts, addresses, order, owners
+    uses = {"draw": draws, "block": coarsen(blocks[kept], min(units, BLOCKS))}
+    del draws, blocks, kept, owed, owners
+    uses |= _places(parts, first_texts or [0] * len(parts), kept_at)
 
     # A slice is whole words, so its rows lie together in each part.
     sizes = np.bincount(np.concatenate(cell_owners), minlength=len(words)) * parts[0].sums.row_bytes
@@ -109,5 +125,6 @@ def merge_vectors(
         return sums, singles[np.argsort(places)[np.count_nonzero(places < 0) :]]
 
     with writing_vectors(folder, words, cells, uses, like) as write:
+        uses.clear()
         for sums, singles in in_threads(merged, pairwise(range(len(bounds)))):
             write(sums, singles)

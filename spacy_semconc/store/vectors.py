@@ -55,8 +55,10 @@ def gather_cells(
     words: np.ndarray, blocks: np.ndarray, n: np.ndarray | None = None
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Distinct cells in order, and for each given row the cell that it falls in."""
-    distinct, codes = np.unique(blocks, return_inverse=True)
-    keys, into = np.unique(words.astype(np.int64) * len(distinct) + codes, return_inverse=True)
+    # By hashing, which needs less memory than a sort, since there are few of them.
+    codes, distinct = pd.factorize(blocks, sort=True)
+    codes += words.astype(np.int64) * len(distinct)
+    into, keys = pd.factorize(codes, sort=True)
     words, codes = np.divmod(keys, max(len(distinct), 1))
     totals = np.bincount(into, n).astype(np.int64)
     return pd.DataFrame({"word": words, "block": distinct[codes], "n": totals}), into

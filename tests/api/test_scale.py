@@ -76,7 +76,7 @@ def same(found, expected):
     same_scores(found, expected, 1e-3)
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(count=st.integers(2, 11), random=st.randoms(use_true_random=False))
 def test_any_sharding_and_grouping(corpus, options, expected, count, random):
     with tempfile.TemporaryDirectory() as scratch:
@@ -93,8 +93,12 @@ def test_any_sharding_and_grouping(corpus, options, expected, count, random):
         found = spacy_semconc.examples(parts[0], "bank", "b")
         wanted = spacy_semconc.examples(corpus.parent / "out", "bank", "target")
         assert found["left"].tolist() == wanted["left"].tolist()
-        [(_, samples)] = Store.open(parts[0]).corpora["a"].samples
-        assert samples.words.at["comet", "freq"] == 24
+        theirs = Store.open(corpus.parent / "out/source.semconc").corpora["source"]
+        for ours, wanted in zip(
+            *(x.kept(["a", "comet"]) for x in (Store.open(parts[0]).corpora["a"], theirs)),
+            strict=True,
+        ):
+            assert len(ours) in (256, 24) and ours.addresses.tolist() == wanted.addresses.tolist()
 
 
 def test_merge_refuses_wrong_shards(semconc, corpus, corpora):

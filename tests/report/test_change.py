@@ -96,12 +96,16 @@ def test_counts_filters_and_sorts_are_kept_in_the_address(read, compared, scores
         assert page.url.endswith(f"#verdict={verdict}")
     page.click("text=Reset")
     page.focus("[name=class]")
-    reader.keys.type("stop")
-    assert set(reader.column()) == {"the", "a", "empty"}
+    reader.keys.type("freq")
+    totals = scores.set_index("word")[["freq_source", "freq_target"]].sum(axis=1)
+    listed = totals.index.isin(reader.column())
+    assert {"the", "a"} < set(reader.column()) and totals[listed].min() >= totals[~listed].max()
     reader.press("Tab")
     reader.keys.type("500")
     page.click("#words td:text-is('a')")
-    assert set(reader.column()) <= {"the", "a"} and reader.word == "a"
+    assert (
+        set(reader.column()) <= set(totals.index[listed & (totals >= 500)]) and reader.word == "a"
+    )
     page.reload()
     assert (reader.word, page.input_value("[name=min]")) == ("a", "500")
     page.go_back()

@@ -5,6 +5,7 @@ import re
 import zlib
 from dataclasses import replace
 
+import loky
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ from spacy_semconc import SemconcError
 from spacy_semconc.analyses.sense_edits import read_edits
 from spacy_semconc.analyses.senses import TABLE_COLUMNS, find_senses
 from spacy_semconc.analyses.word_senses import stretches_of
+from spacy_semconc.build.workers import Workers
 from spacy_semconc.encoder.encoder import Encoder
 from spacy_semconc.store.store import Store
 from spacy_semconc.tsv import write_tsv
@@ -62,6 +64,18 @@ def found_in(store, periods=("1850", "1950"), words=("plane", "road"), **more):
 @pytest.fixture(scope="module")
 def found(store):
     return found_in(store)
+
+
+def test_another_process_finds_the_same(store, found, monkeypatch):
+    monkeypatch.setattr("spacy_semconc.analyses.senses._BATCH", 12)
+    with loky.ProcessPoolExecutor(1) as pool:
+        monkeypatch.setattr(
+            Workers,
+            "reading",
+            lambda _, task, items: [pool.submit(task, *x).result() for x in items],
+        )
+        elsewhere = found_in(store)
+    assert elsewhere.table.equals(found.table) and elsewhere.scores.equals(found.scores)
 
 
 def test_the_table_has_the_senses_that_were_written(store, found):
