@@ -110,7 +110,7 @@ def test_counts_filters_and_sorts_are_kept_in_the_address(read, compared, scores
     assert (reader.word, page.input_value("[name=min]")) == ("a", "500")
     page.go_back()
     page.go_back()
-    assert set(reader.column()) == {"the", "a", "empty"}
+    assert set(reader.column()) == set(totals.index[listed])
     page.click("text=Reset")
     for sign in (1, -1):
         page.click("th:has-text('uses in target')")
