@@ -118,7 +118,7 @@ def _sides(
             for side, source in sources.items():
                 builder.read_corpus(side, source)
         _require_shared_words(run, list(stored.values()), run.selection.wanted())
-        fresh = builder.encode(run.settings.min_count)
+        fresh = builder.encode(run.settings.min_count, beside=list(stored.values()))
         corpora, spec = corpora | fresh.corpora, fresh.spec
     assert spec is not None
     for side in SIDES:

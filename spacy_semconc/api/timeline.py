@@ -43,6 +43,12 @@ def timeline(
     with running("timeline", settings, output) as run:
         builder, stored = run.builder, open_store(corpus, settings, periods=True)
         if stored:
+            own = Path(output).expanduser() / STORES["periods"]
+            fewer = settings.where or bin not in (None, stored.bin)
+            if fewer and own.exists() and own.samefile(Path(str(corpus)).expanduser()):
+                raise SemconcError(
+                    f"This run would replace {own} with fewer periods. Give -o another folder."
+                )
             stored = binned(run, stored, corpus, bin)
             adopt(run, stored.spec)
         elif groups:

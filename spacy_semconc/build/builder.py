@@ -178,10 +178,14 @@ class Builder:
     def frequencies(self) -> list[pd.Series]:
         return [spool.frequencies for spool in self.spools.values()]
 
-    def _stored_words(self, floor: int) -> pd.Index | None:
+    def _stored_words(self, floor: int, beside: Sequence[Corpus]) -> pd.Index | None:
         if floor == 1:
             return None
-        totals = pd.concat(self.frequencies()).groupby(level=0).sum()
+        totals = (
+            pd.concat([*self.frequencies(), *(x.words["freq"] for x in beside)])
+            .groupby(level=0)
+            .sum()
+        )
         return totals.index[totals >= floor]
 
     def encode(
@@ -189,11 +193,16 @@ class Builder:
         floor: int = 1,
         shard: tuple[int, int] = (1, 1),
         encoder: SentenceEncoder | None = None,
+        beside: Sequence[Corpus] = (),
     ) -> Store:
-        """The encoder pass. Words with under `floor` uses in all corpora keep only their counts."""
+        """The encoder pass.
+
+        A word with under `floor` uses in all corpora, and those `beside` them, keeps only counts.
+        """
         total = sum(spool.counts["tokens_encoded"] for spool in self.spools.values()) // shard[1]
-        stored, encoder = self._stored_words(floor), encoder or self.task_encoder
-        run = fingerprint({k: v.fingerprint for k, v in self.spools.items()}, floor, FORMAT_VERSION)
+        stored, encoder = self._stored_words(floor, beside), encoder or self.task_encoder
+        texts = {name: spool.fingerprint for name, spool in self.spools.items()}
+        run = fingerprint(texts, floor, FORMAT_VERSION, [x.info.counts for x in beside])
         # A model's files matter, not where they lie.
         recipe = self.spec.model_dump(exclude={"vectors": {"model", "adapter"}}), FORMAT_VERSION
         local = self.encoder if isinstance(encoder, SharedEncoder) else encoder

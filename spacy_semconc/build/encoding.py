@@ -90,18 +90,18 @@ def use_vectors(
     return uses, of_uses, of_tokens
 
 
-def _draws(table: pa.Table) -> np.ndarray:
+def _draws(table: pa.Table, salt: np.ndarray) -> np.ndarray:
     """A random 32-bit number for each use, from its sentence's words and block, and its place.
 
     It is the same however the corpus was cut up. The sentence's hash is stored nowhere and is
-    mixed in twice, so draws do not show which uses stood together.
+    mixed in twice, so draws do not show which uses stood together. `salt` sets repeats apart.
     """
     (tokens, codes), sizes = coded(table["words"]), lengths(table)
     forms = np.array([normal_form(token).lower() for token in strings(tokens)], object)
     hashes = hash_array(forms, categorize=False)[codes] + ranges(0, sizes).astype(np.uint64)
     sentences = np.add.reduceat(hash_array(hashes), firsts_of(sizes)) + table["block"].to_numpy()
     secrets = np.repeat(hash_array(sentences), lengths(table, "ends"))
-    places = pc.list_flatten(table["ends"]).to_numpy().astype(np.uint64)
+    places = pc.list_flatten(table["ends"]).to_numpy().astype(np.uint64) + hash_array(salt)
     return (hash_array(hash_array(secrets + places) ^ secrets) >> np.uint64(32)).astype(np.uint32)
 
 
@@ -137,7 +137,8 @@ def _encode(
     written = pc.list_flatten(table["words"]).take(_tokens(table, "starts"))
     counted = (pieces == 1) & holds_for(str.isalpha, written) if spec.simple_words else pieces > 0
     capitalized = holds_for(str.isupper, pc.utf8_slice_codeunits(written, 0, 1)) & counted
-    blocks, draws = np.repeat(table["block"].to_numpy(), lengths(table, "keys")), _draws(table)
+    blocks = np.repeat(table["block"].to_numpy(), lengths(table, "keys"))
+    draws = _draws(table, chunk.addresses * spec.keep_repeats)
     stored = counted & chunk.stored
     keep = stored & (draws < chunk.chance * 2**32)
     words, rows = _words(*coded(table["keys"]), freq=counted, capitalized=capitalized, kept=keep)

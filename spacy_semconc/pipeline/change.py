@@ -9,6 +9,7 @@ from ..analyses import timeline
 from ..analyses.selection import Selection
 from ..corpus.readers import Reader
 from ..errors import SemconcError, some
+from ..store.corpus import side_by_side
 from .senses import SenseMethods
 from .state import kappas
 
@@ -34,7 +35,7 @@ class ChangeMethods(SenseMethods):
         pair = self._pair(source, target)
         settings, spec = self._settings(min_count=min_count), self._store.spec
         wanted = self._wanted(exclude)
-        first, second = (self._select(pair)[name] for name in pair)
+        first, second = (side_by_side(self._select(pair))[name] for name in pair)
         result = change.compare_corpora(
             first,
             second,
@@ -65,7 +66,7 @@ class ChangeMethods(SenseMethods):
     ) -> pd.DataFrame:
         """The columns of timeline.tsv, with each corpus a period, in the order given or added."""
         self._require_vectors()
-        chosen = self._select(self.corpora if corpora is None else corpora)
+        chosen = side_by_side(self._select(self.corpora if corpora is None else corpora))
         first = None if reference is None else str(reference)
         settings, edits = (
             self._settings(min_count=min_count),

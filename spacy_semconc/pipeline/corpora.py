@@ -12,6 +12,7 @@ import pandas as pd
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..analyses.compare import word_counts
 from ..build.resume import WORK, working
 from ..encoder.encoder import Encoder, SentenceEncoder
 from ..encoder.spec import VectorSpec
@@ -83,6 +84,8 @@ class Corpora(Component):
         if theirs is None:
             return
         self._require_settings(theirs)
+        for corpus in theirs.corpora.values():
+            word_counts(corpus, self.settings.min_count)  # Refuses a higher floor.
         stores = {"This aggregator": self._state.store, "the other store": theirs}
         with self._changing() as folder:
             store = merge_stores({k: v for k, v in stores.items() if v}, folder)

@@ -12,7 +12,7 @@ from ..analyses.sense_edits import read_edits
 from ..analyses.senses import find_senses
 from ..analyses.uses import find_key
 from ..errors import SemconcError
-from ..store.corpus import Corpus
+from ..store.corpus import Corpus, side_by_side
 from ..tsv import write_tsv
 from .component import scratch_folder
 from .corpora import Corpora
@@ -59,15 +59,19 @@ class SenseMethods(Corpora):
             if edits.empty:
                 raise SemconcError(
                     "No sense was merged or renamed. Give two senses of a word one number in "
-                    "`sense`, or write a name in `label`."
+                    "`sense`, or write a name in `label`. To undo edits, give None."
                 )
             keys = {x: find_key(x, chosen, self.settings.key) for x in edits["word"].unique()}
             find_senses(chosen, keys.values(), vectors, edits=edits, describe=False)
-            table = find_senses(chosen, keys.values(), vectors).table
+            earlier = self._state.edits.get(frozenset(chosen))
+            table = pd.concat(
+                find_senses(chosen, keys.values(), vectors, edits=x).table
+                for x in [None, *(() if earlier is None else [earlier.assign(label="")])]
+            )
             ours = {x.casefold() for x in (*table["label"], *table["phrase"]) if x}
             quotes = [any(x in name.casefold() for x in ours) for name in edits["label"]]
             edits = edits.assign(word=edits["word"].map(keys), place="An edit", quotes=quotes)
-            if (earlier := self._state.edits.get(frozenset(chosen))) is not None:
+            if earlier is not None:
                 others = earlier[~earlier["word"].isin(edits["word"])]
                 edits = pd.concat([others, edits], ignore_index=True)
         self._state = self._state.edited(chosen, edits)
@@ -114,7 +118,7 @@ class SenseMethods(Corpora):
             return self._state.of_senses
         if not (chosen := self._select([names] if isinstance(names, str) else names)):
             raise SemconcError("Name at least one corpus, or leave out `corpora`.")
-        return chosen
+        return side_by_side(chosen)
 
     def _entry(self, word: str, chosen: dict[str, Corpus]) -> Entry:
         state, spec = self._state, self._store.spec

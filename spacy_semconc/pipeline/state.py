@@ -78,10 +78,10 @@ class State:
             return self.chosen
         return (names[0], names[1]) if len(names) == 2 else None
 
-    @property
+    @cached_property
     def of_senses(self) -> dict[str, Corpus]:
         """The corpora in which the extensions' senses are found: the pair, or else all."""
-        return {name: self.corpora[name] for name in self.pair or self.corpora}
+        return side_by_side({name: self.corpora[name] for name in self.pair or self.corpora})
 
     def _next(self, stale: Iterable[str], about: dict[str, Any], **changes: Any) -> "State":
         tables = {value: table for value, table in self.tables.items() if value not in stale}
@@ -137,7 +137,7 @@ class State:
         if not (self.store and self.has_vectors and self.pair):
             return None
         min_count = self.about.get("min_count", self.settings.min_count)
-        sides, spec = [self.corpora[name] for name in self.pair], self.store.spec
+        sides, spec = [self.of_senses[name] for name in self.pair], self.store.spec
         words = pd.Index.intersection(*(change.frequent_words(x, min_count) for x in sides))
         # An earlier `compare` may have left words out.
         wanted = set(words).intersection(self.tables.get("change_score", words))

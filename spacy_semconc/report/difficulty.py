@@ -1,5 +1,6 @@
 """The page of `difficulty`."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -101,11 +102,15 @@ def _by_region(own: pd.DataFrame, lines: np.ndarray, plane: bool, in_full: bool)
     return groups
 
 
+def _has_circle(result: Result) -> bool:
+    return result.metrics["projection"] == "plane" and math.isfinite(result.plane_radius)
+
+
 def _sentences(result: Result, words: Sequence[str], room: int) -> Details:
     """They are found a word at a time, so no `room` need be planned."""
     uses, places = result.uses, result.uses.groupby("word").indices
     lines = uses[_LINE].fillna("").to_numpy(object)
-    senses, plane = uses["sense"].to_numpy(), result.metrics["projection"] == "plane"
+    senses, plane = uses["sense"].to_numpy(), _has_circle(result)
     placed = uses["distance"].notna().to_numpy()
     for number, word in enumerate(word for word in words if word in places):
         at, in_full = places[word], number < _IN_FULL
@@ -171,7 +176,8 @@ def difficulty_page(result: Result, run: Record) -> Page:
         "Uses that count": metrics["rule"],
     }
     if metrics["levels"]:
-        explanations["Level"] = "A1 to B2 are by cut-offs from CEFR-J. C is an extrapolation."
+        graded = "a graded word list" if run["settings"]["levels"] else "CEFR-J"
+        explanations["Level"] = f"A1 to B2 are by cut-offs from {graded}. C is an extrapolation."
     notes = [metrics["rule"]]
     if missing := len(metrics["missing_words"]):
         notes.append(f"The corpus has no use of {wording.many(missing, 'tested word')}.")
@@ -180,7 +186,7 @@ def difficulty_page(result: Result, run: Record) -> Page:
         no_sentences="The page has no sentences of this word." if text else wording.NO_TEXT,
         commands={"sentences": wording.EXAMPLES * text},
     )
-    if metrics["projection"] == "plane":
+    if _has_circle(result):
         caption = f"Up to {_POINTS} uses on each side. Only those inside the circle count."
         panel.region = {"radius": round(result.plane_radius, 3), "caption": caption}
     return Page(

@@ -36,7 +36,7 @@ def _predictors(metrics: dict[str, Any]) -> pd.DataFrame:
 
 def lead(result: Result) -> str:
     if result.learners.empty:
-        return "No answers were given, so difficulty is that of the model in the package."
+        return "No answers were given, so difficulty is that of the model of levels."
     rows = _predictors(result.metrics)
     raw, best = rows.iloc[0], rows.iloc[-1]
     return (

@@ -51,7 +51,7 @@ def _rows(result: Result) -> pd.DataFrame:
     )
     remarks = {
         "none": "What would give it one: {remedy}.",
-        "zero": "The interval includes zero, so the sign is not sure.",
+        "zero": "The interval includes zero, so it may have gone no further than that.",
         "no-interval": "It has no interval.",
     }
     return rows.assign(
@@ -163,7 +163,7 @@ def _methods(result: Result, run: Record, corpus: str) -> str:
 def grammaticalization_page(result: Result, run: Record) -> Page:
     rows, metrics, periods = _rows(result), result.metrics, list(run["corpora"])
     corpus = wording.listed([corpus_name(path) for path in run["inputs"]])
-    field = run["groups"]["by"] if len(periods) > 1 else ""
+    field = (run["groups"] or {"by": "period"})["by"] if len(periods) > 1 else ""
     scored, measure = rows[rows["note"] == ""], MEASURES[metrics["measure"]]
     options = [option(kind, label) for kind, label in _KINDS.items() if kind in set(rows["kind"])]
     kinds = choice("degree", "degree", "kind", options)

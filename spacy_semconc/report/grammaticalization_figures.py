@@ -57,6 +57,7 @@ def _histogram(result: Result, scored: pd.DataFrame, corpus: str) -> Spec:
     caption = (
         "As in the paper's Figure 2, stacked. Each function word is scored against the others."
     )
+    caption += " Its share counts as 1." * (result.metrics["measure"] == "overall")
     title = f"Candidates and function words, {corpus}"
     return figure("histogram", title, caption, "degree", "words", groups=groups)
 

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 
 from pydantic import BaseModel
 
-from .common import HardwareOptions, ReadingOptions, RunOptions
+from .common import ReadingOptions, RunOptions, StoredEncoderOptions
 from .fields import AnyPath, File, Many, Names, setting
 
 
@@ -67,8 +67,8 @@ class AggregatorOptions(ResponseOptions, FitOptions, total=False):
     check_language: bool
 
 
-class UnknownOptions(ReadingOptions, HardwareOptions, total=False):
-    model: AnyPath
+class UnknownOptions(ReadingOptions, StoredEncoderOptions, total=False):
+    pass
 
 
 RESPONSES = tuple(ResponseOptions.__annotations__)

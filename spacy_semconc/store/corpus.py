@@ -128,8 +128,11 @@ def side_by_side(corpora: Mapping[str, Corpus]) -> dict[str, Corpus]:
     """
     units = {name: len(corpus.hashes("units")) for name, corpus in corpora.items()}
     many = max(units.values(), default=0) >= FEW_UNITS
-    few = {name for name in corpora if many and MIN_BLOCKS <= units[name] < FEW_UNITS}
-    return {name: replace(x, whole_units=True) if name in few else x for name, x in corpora.items()}
+    whole = {name: many and MIN_BLOCKS <= count < FEW_UNITS for name, count in units.items()}
+    return {
+        name: x if x.whole_units == whole[name] else replace(x, whole_units=whole[name])
+        for name, x in corpora.items()
+    }
 
 
 def count_documents(folder: Path) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ..atomic import SHARED_FROM, link_tree
 from ..corpus.groups import Grouping, in_order
@@ -39,14 +40,24 @@ def _merged(
     return Corpus(folder, info)
 
 
+def _lacks_vectors(parts: Sequence[Corpus]) -> bool:
+    """Whether a word that reaches the floor in all parts together fell under it in one."""
+    totals = pd.concat([part.words["freq"] for part in parts]).groupby(level=0).sum()
+    floor = max(part.info.floor for part in parts)
+    for vectors in (part.vectors for part in parts):
+        rows = np.diff(vectors.cell_bounds) + np.diff(vectors.use_bounds)
+        if (totals[vectors.words.index[rows == 0]] >= floor).any():
+            return True
+    return False
+
+
 def merge_corpora(
     parts: Sequence[Corpus], folder: Path, name: str, periods: bool = False
 ) -> Corpus:
     """One corpus from parts that share no document, unless they are `periods` of one store."""
-    # From format 3 on, a word has vectors in all periods of a store, or in none.
-    if any(x.info.floor > 1 and not (periods and x.keeps_uses) for x in parts):
+    if any(x.info.floor > 1 for x in parts) and (not periods or _lacks_vectors(parts)):
         raise SemconcError(
-            f"A part of the corpus '{name}' keeps no sums for rare words, so merging would "
+            f"A part of the corpus '{name}' keeps no vectors for rare words, so merging would "
             "miscount them. Merge stores made by `semconc reduce` without --min-count."
         )
     hashes = {kind: np.concatenate([part.hashes(kind) for part in parts]) for kind in HASHES}

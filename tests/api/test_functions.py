@@ -6,13 +6,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import spacy
-from support import make_documents, same_scores, write_jsonl
+from support import deverbal_documents, make_documents, pipeline, read_tsv, same_scores, write_jsonl
 
 import spacy_semconc
 from spacy_semconc import SemconcError, Settings
 from spacy_semconc.build import chunks
 from spacy_semconc.cli.arguments import make_parsers, parse
 from spacy_semconc.encoder.encoder import Encoder
+from spacy_semconc.store.store import Store
 
 COMMANDS = make_parsers("semconc")[1]
 
@@ -76,6 +77,8 @@ def test_wider_bins_and_ranges_come_from_a_timelines_store(tmp_path, monkeypatch
     pair = spacy_semconc.compare(store, None, "pair", bin=40, source=1800, target=1880)
     ends = wide.pivot(index="word", columns="period", values="freq").loc[pair["word"]]
     assert pair[["freq_source", "freq_target"]].values.tolist() == ends.values[:, ::2].tolist()
+    with pytest.raises(SemconcError, match="with fewer periods"):
+        spacy_semconc.timeline(store, "decades", bin=40)
     for given, message in [
         ({"bin": 25}, "10 wide, so --bin must be a multiple"),
         ({"by": "genre", "bin": 20}, "drop --by"),
@@ -84,3 +87,31 @@ def test_wider_bins_and_ranges_come_from_a_timelines_store(tmp_path, monkeypatch
     ]:
         with pytest.raises(SemconcError, match=message):
             spacy_semconc.timeline(store, "again", **given)
+
+
+def test_rare_words_have_vectors_wherever_they_may_be_scored(corpora, options, old, new):
+    """Each corpus has *comet* eight times, which is under the floor alone and over it together."""
+    for name, texts, year in [("a", old, 1800), ("b", new, 1810)]:
+        texts = [f"{text}\n{text.split(' .')[0]} comet ." for text in texts]
+        path = write_jsonl(f"{name}.jsonl", texts, year=[year] * 8)
+        spacy_semconc.reduce(path, name, by="year", min_count=12, **options)
+    spacy_semconc.merge(["a", "b"], "both")
+    with pytest.raises(SemconcError, match="no vectors for rare words"):
+        spacy_semconc.timeline("both", bin=100, min_count=12)
+    with pytest.raises(SemconcError, match="under 12 uses"):
+        pipeline(options)[1].merge("a")
+    spacy_semconc.compare("a", "b.jsonl", min_count=12)
+    assert (
+        Store.open(Path("output/target.semconc")).corpora["target"].words.at["comet", "kept"] == 8
+    )
+
+
+def test_the_periods_of_a_store_are_grammaticalized(corpora, options):
+    path = write_jsonl("d.jsonl", deverbal_documents(count=4), year=[1850, 1950] * 2)
+    spacy_semconc.reduce(path, "store", by="year", **options)
+    more = {"candidates": ["a lot of", "the old", "during"], "min_uses": 5}
+    table = spacy_semconc.grammaticalize("store", **more, **options).set_index("word")
+    assert set(read_tsv("output/periods.tsv")["period"]) == {1850, 1950}
+    # Every use of a plain phrase is tagged, so its share says nothing.
+    assert table.at["the old", "grammaticalization"] == table.at["the old", "function_likeness"]
+    assert table.at["during", "grammaticalization"] != table.at["during", "function_likeness"]

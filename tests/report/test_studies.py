@@ -76,7 +76,7 @@ def test_grammaticalization(read, options):
 def test_difficulty_in_which_every_use_counts(read, options, old, monkeypatch):
     # With toy vectors, it is chance whether a way of counting helps.
     monkeypatch.setattr(protocol, "_form", lambda *_: None)
-    texts = [*old, "The children went home.\nTwenty parents went to the house."]
+    texts = [*old, "The children went home.\nTwenty parents went to the house.\nThey have gone."]
     inputs = write_jsonl("a.jsonl", texts), write_responses("a.csv")
     table = spacy_semconc.difficulty(*inputs, **options)
     reader, metrics = read("output"), table.attrs["metrics"]
@@ -85,7 +85,7 @@ def test_difficulty_in_which_every_use_counts(read, options, old, monkeypatch):
         reader.search(form)
         assert reader.column() == [lemma]
     reader.press("Enter")
-    assert set(reader.texts("#chosen mark")) == {"went"}
+    assert set(reader.texts("#chosen mark")) == {"went", "gone"}
     panel = reader.choose("river")
     assert "Every use counts" in panel and "circle" not in panel and not reader.texts("#chosen svg")
     reader.page.click(".counts button:has-text(' tested')")

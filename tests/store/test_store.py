@@ -147,6 +147,16 @@ def test_the_kept_uses_are_a_uniform_sample(tmp_path, monkeypatch):
     assert sum(n * (n - 1) / 2 for n in together) == pytest.approx(1500 * 6 / 36, rel=0.2)
 
 
+def test_copies_that_count_are_drawn_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "KEPT_USES", 100)
+    found, spec = documents(101, 1), TUNED.model_copy(update={"keep_repeats": True})
+    for document in found:
+        document.sentences[0].words[0] = "x"
+    corpus = reduce(found + found[:1] * 299, tmp_path, spec=spec, keep_repeats=True)
+    uses = corpus.texts[0].uses_at(corpus.kept(["x"])[0].addresses)
+    assert len(uses) == 100 and 60 < sum(use.document == "d0" for use in uses) < 90
+
+
 def test_a_part_without_kept_uses_turns_all_into_sums(tmp_path, monkeypatch):
     """As one of format 2 does. What is left would be no fair sample."""
     found = documents(9)
@@ -301,6 +311,7 @@ def test_units_of_resampling(tmp_path, count, options, unit, units):
 def test_three_documents_beside_many_are_resampled_whole(tmp_path):
     few, many = (reduce(documents(n, 40), tmp_path / str(n)) for n in (3, 6))
     assert not side_by_side({"a": few, "b": few})["a"].whole_units
+    assert not side_by_side({"a": side_by_side({"a": few, "b": many})["a"]})["a"].whole_units
     assert side_by_side({"a": few, "b": many})["a"].resampling(None)["units"] == 3
     [n, rare], [blocks, _] = side_by_side({"a": few, "b": many})["a"].cells(["a", "w0x0"])
     [fine_n, _], [fine, _] = few.cells(["a", "w0x0"])

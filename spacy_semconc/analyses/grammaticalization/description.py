@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ...settings import Settings
+from ...store.blocks import FEW_UNITS, unit_of
 from . import contextual, word2vec
 from .survey import CORPUS
 from .tagging import ANY, PAPER, PARSER, Tagger
@@ -75,15 +76,19 @@ def describe(
         elif metrics["seeds"] > 1:
             said.append("Its 95% interval is Student's, over the runs.")
     else:
-        covers = "the sampling of documents"
+        many = len({*map(unit_of, hits["block"].unique().tolist())}) >= FEW_UNITS
+        units = "documents" if many else "runs of sentences"
+        covers = f"the sampling of {units}"
         with_share = metrics["measure"] == "overall"
         said.append(
             "The uses' mean contextual vector was placed on the line from the mean of "
             f"{content} (0) to that of {function} (1), after the two poles of Nagata, Kawasaki, "
             "Otani and Takamura, and so was that of the tokens on either side of them. The degree "
             f"is the mean of the two places{' and of the share of tagged uses' * with_share}. Its "
-            "95% interval is from a jackknife over blocks of documents"
+            f"95% interval is from a jackknife over blocks of {units}"
             f"{', widened by that of the share' * with_share}."
         )
+        if with_share and tagger.always_tagged:
+            said.append("For a phrase whose every use was tagged, the share was left out.")
     said.append(f"Candidates with under {settings.min_uses} such uses were not scored.")
     return {"interval": covers, "methods": " ".join(said)}

@@ -150,6 +150,8 @@ class Study:
         """Several parts are periods. Without an `encoder`, the degree is word2vec's."""
         settings, tagger = self.settings, self.tagger
         measure = settings.measure if encoder else "combined"
+        if measure == "overall" and tagger.always_tagged == tagger.candidates:
+            measure = "function_likeness"
         tokens = sum(part.tokens for part in parts.values())
         if measure == "combined":
             self.static.require_text(tokens)
@@ -193,10 +195,12 @@ class Study:
                 rows = rows.drop(columns=DEGREE)
                 function = function[STATIC].join(own.set_index("word")[DEGREE], how="outer")
             rows = rows.merge(found, "left", ["period", "word"])
-            rows["overall"] = overall(rows["function_likeness"], rows["share"])
+            # A share that is 1 by definition says nothing, so there the likeness stands alone.
+            alone, likeness = rows["word"].isin(tagger.always_tagged), rows["function_likeness"]
+            rows["overall"] = likeness.where(alone, overall(likeness, rows["share"]))
             if measure == "overall":
                 for name, share in zip(DEGREE, ("share", "share_low", "share_high"), strict=True):
-                    rows[name] = overall(rows[name], rows[share])
+                    rows[name] = rows[name].where(alone, overall(rows[name], rows[share]))
                     function[name] = overall(function[name], 1)
             unknown = rows["grammaticalization"].isna() & (rows["note"] == "")
             rows.loc[unknown, ["note", "remedy"]] = "unknown to the encoder", "another --model"

@@ -101,6 +101,13 @@ class Tagger:
         return longest | {pattern.name: pattern.words for pattern in self.patterns}
 
     @property
+    def always_tagged(self) -> list[str]:
+        """The candidates whose share of tagged uses is 1 by definition."""
+        if self.labels:
+            return self.plain if ANY in self.labels else []
+        return [name for name in self.plain if _is_construction(name)]
+
+    @property
     def clues(self) -> set[str] | None:
         """A sentence without any of these words has no use. None, if there are no such words."""
         words = [pattern.words for pattern in self.patterns]

@@ -32,5 +32,6 @@ def add_to(commands: Any) -> None:
     who.add_argument("--level", help="A1, A2, B1, B2 or C; also lists rare senses of known words")
     parser.add_argument("--all", action="store_true", help="also the words that are probably known")
     parser.add_argument("--model", help="the model's folder, if it has moved")
+    parser.add_argument("--adapter", help="the adapter's file, if it has moved")
     add_settings(parser, "reading", READING)
     add_settings(parser, "encoding", ("precision", "device"))

@@ -65,10 +65,10 @@ class Rows {
     const query = folded(search.trim());
     if (!query) return rows;
     this.keys ??= this.names.map(folded);
-    this.forms ??= this.data.forms?.map((forms) => ` ${folded(forms)} `);
+    this.forms ??= this.data.forms?.map((forms) => `, ${folded(forms)},`);
     const parts = query.split(/\*+/).map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, "\\$&"));
     const pattern = new RegExp(parts.length > 1 ? `^${parts.join(".*")}$` : `(^|[ -])${parts[0]}`);
-    const tests = [(i) => this.keys[i] === query, (i) => this.forms?.[i].includes(` ${query} `), (i) => pattern.test(this.keys[i])];
+    const tests = [(i) => this.keys[i] === query, (i) => this.forms?.[i].includes(`, ${query},`), (i) => pattern.test(this.keys[i])];
     const ranks = d3.group(rows, (i) => tests.findIndex((test) => test(i)));
     return tests.flatMap((_, rank) => ranks.get(rank) ?? []);
   }
