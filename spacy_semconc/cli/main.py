@@ -90,6 +90,9 @@ def main(argv: Sequence[str] | None = None, prog: str = "semconc") -> int:
         # of a second: while they load, and again at the end.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
+        # oneDNN keeps a kernel for each shape of batch: by default 1,024, in up to a gigabyte.
+        for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(name, "192")
     arguments = list(sys.argv[1:] if argv is None else argv)
     if os.name == "nt":  # There, `spacy project run` leaves the quotes around paths.
         arguments = [argument.strip('"') for argument in arguments]
