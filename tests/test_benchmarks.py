@@ -108,3 +108,14 @@ def test_agreement_with_the_authors_program(script, tmp_path, old, new, options)
     table = script("precision").main(["--authors", str(tmp_path), "--model", options["model"]])
     assert table.at["fp32", "change_score"] == pytest.approx(0.005, abs=1e-4)
     assert table.at["fp32", "ranks"] == [1] and not table.at["fp32", "agrees"]
+
+
+def test_choose_senses_rewards_senses_that_lie_apart(script):
+    rng, words = np.random.default_rng(0), []
+    for _ in range(3):
+        gold = rng.integers(2, size=120)
+        vectors = np.eye(8)[gold] + rng.normal(size=(120, 8)) / 20
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        words.append((vectors, gold, gold, rng.choice([*"agk"], 120)))
+    found = script("choose_senses").judge(words, plain=False)
+    assert found["ari fine"] == pytest.approx(1) and found["change coarse"] > 0.5

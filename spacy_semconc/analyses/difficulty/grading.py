@@ -1,5 +1,6 @@
 """Making a model of levels from learners' ratings and a graded word list."""
 
+import csv
 import zlib
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import numpy as np
 import pandas as pd
 import torch
 
+from ...corpus.files import File
+from ...corpus.tables import field_name, sheets_of
 from ...encoder.encoder import SentenceEncoder
 from ...errors import SemconcError
 from ...learners.responses import headword
@@ -21,16 +24,13 @@ _HARDEST_RATING = 6
 _WITHIN_B2 = 0.9
 
 
-def _table(path: Path, **how: object) -> pd.DataFrame:
-    try:
-        return pd.read_csv(path, keep_default_na=False, encoding="utf-8-sig", **how)
-    except (OSError, ValueError) as error:
-        raise SemconcError(f"Cannot read {path}: {error}. Check its path and form.") from error
-
-
 def read_ratings(path: Path) -> tuple[pd.Index, Answers]:
     """A word to a line, and after tabs each learner's rating: 1 (easy) to 6, or -1 for none."""
-    table = _table(path, sep="\t", header=None, quoting=3, dtype=str)
+    plain = {"sep": "\t", "header": None, "quoting": csv.QUOTE_NONE, "keep_default_na": False}
+    try:
+        table = pd.read_csv(path, encoding="utf-8-sig", dtype=str, **plain)
+    except (OSError, ValueError) as error:
+        raise SemconcError(f"Cannot read {path}: {error}. Check its path and form.") from error
     ratings = table.iloc[:, 1:].apply(pd.to_numeric, errors="coerce")
     bad = ~ratings.isin([-1, *range(1, _HARDEST_RATING + 1)]).all(axis=1)
     if ratings.empty or bad.any():
@@ -47,9 +47,12 @@ def read_ratings(path: Path) -> tuple[pd.Index, Answers]:
 
 def read_graded(path: Path) -> pd.Series:
     """Each word's lowest level, from the columns `headword` and `CEFR`. `a/b` is two words."""
-    table = _table(path, dtype=str)
-    if not {"headword", "CEFR"} <= set(table):
+    sheet = sheets_of(File(path), "utf-8-sig", column="cefr")[0]
+    if not (header := sheet.header_with(lambda names: {"headword", "cefr"} <= set(names))):
         raise SemconcError(f"{path} must have the columns headword and CEFR, as CEFR-J's list has.")
+    word, level = map([*map(field_name, header[1])].index, ("headword", "cefr"))
+    rows = [(cells[word], cells[level].strip().upper()) for _, cells in sheet.below(header)]
+    table = pd.DataFrame([row for row in rows if row[1]], columns=["headword", "CEFR"])
     table = table.assign(word=table["headword"].str.split("/")).explode("word")
     return table.groupby(table["word"].map(lambda x: headword(x, "lower")))["CEFR"].min()
 
