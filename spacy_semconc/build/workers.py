@@ -90,10 +90,16 @@ class Workers(ExitStack):
         """
         import loky
 
-        self._pool = self._pool or loky.ProcessPoolExecutor(
-            others, initializer=_start_process, initargs=(self.needs,), env=_ENVIRONMENT, timeout=30
-        )
-        started, sent = self._pool.submit(int), list[Future]()
+        if not self._pool:
+            self._pool = loky.ProcessPoolExecutor(
+                others,
+                initializer=_start_process,
+                initargs=(self.needs,),
+                env=_ENVIRONMENT,
+                timeout=30,
+            )
+            self._started = self._pool.submit(int)
+        started, sent = self._started, list[Future]()
 
         def submit(task: Task, *item: Any) -> Future:
             sent[:] = [future for future in sent if not future.done()]
