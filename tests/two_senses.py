@@ -5,25 +5,13 @@ from itertools import product
 
 import numpy as np
 import spacy
+from made_up import VECTORS
 from spacy.tokens import Doc
 
 from spacy_semconc.corpus.documents import lay_out
-from spacy_semconc.encoder.spec import VectorSpec
 from spacy_semconc.pipeline.annotations import set_vectors
 
-SPEC = VectorSpec(
-    model="nowhere",
-    revision="0",
-    layer=(1,),
-    shift_layer=(1,),
-    standardization=None,
-    context="sentence",
-    normal_form=None,
-    precision="fp32",
-    width=32,
-    adapter="nowhere",
-    adapter_revision="0",
-)
+SPEC = VECTORS.model_copy(update={"width": 32, "adapter": "nowhere", "adapter_revision": "0"})
 # Of each document's ten uses of *bank*, how many are of money. The rest are of a river.
 OF_MONEY = {"1850": 0, "1900": 2, "2000": 6}
 DOCUMENTS = 12

@@ -123,7 +123,7 @@ def difficulty(
         found = read_texts(run, [corpus], sources, None)
         texts = [text for own, _ in found.values() for text in own]
         builder.check_language(str(corpus), texts[0])
-        store = None if sources else Store.open(Path(corpus).expanduser())
+        store = None if sources else Store.open(corpus)
         stored = stored_uses(store, list(store.corpora.values()), vectors) if store else {}
         encoding = builder.workers.encoding
         result = study.run(texts, builder.encoder, encoding, stored, builder.task_encoder)

@@ -134,7 +134,7 @@ def plan(
     documents: Counter[str] = Counter()
     words: Counter[str] = Counter()
     notes, unassigned, sample, characters = new_notes(), [], [], 0
-    stores = {x: Store.open(Path(str(x)).expanduser()) for x, _ in inputs if is_store(x)}
+    stores = {x: Store.open(str(x)) for x, _ in inputs if is_store(x)}
     # Beside a store of all words, all of the text is encoded.
     targeted = all(store.spec.targets for store in stores.values())
     spread = _TargetSample(settings.targets, settings) if settings.targets and targeted else None

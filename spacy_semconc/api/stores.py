@@ -27,10 +27,6 @@ MAX_SHARDS = 100_000
 _NOT_SETTINGS = {"targets", "lang", "vectors", "pos"}
 
 
-def _opened(path: Input) -> Store:
-    return Store.open(Path(str(path)).expanduser())
-
-
 def _is_its_field(name: str, store: Store) -> bool:
     return field_name(name) in ("period", field_name(store.by or ""))
 
@@ -39,7 +35,7 @@ def grouping_of(corpus: Input, by: str | None, bin: int | None) -> Grouping | No
     """A store has its groups already, and `binned` joins them."""
     if not is_store(corpus):
         return grouping(by, bin)
-    if by is not None and not _is_its_field(by, _opened(corpus)):
+    if by is not None and not _is_its_field(by, Store.open(str(corpus))):
         raise SemconcError(f"The store {corpus} has its groups already: drop --by.")
     return None
 
@@ -71,7 +67,7 @@ def open_store(path: Input, settings: Settings, periods: bool = False) -> Store 
     """
     if not is_store(path):
         return None
-    store, asked = _opened(path), settings.model_fields_set
+    store, asked = Store.open(str(path)), settings.model_fields_set
     if settings.where:
         conditions = [Condition.parse(text) for text in settings.where]
         if not (periods and all(_is_its_field(x.field, store) for x in conditions)):
@@ -193,8 +189,7 @@ def merge(
     Corpora of one name become one. `partial` allows shards to be missing, for a later merge.
     """
     opened = {
-        f"{path} (number {i})": Store.open(Path(path).expanduser(), shards=True)
-        for i, path in enumerate(stores, 1)
+        f"{path} (number {i})": Store.open(path, shards=True) for i, path in enumerate(stores, 1)
     }
     if not opened:
         raise SemconcError("Name the stores to merge.")

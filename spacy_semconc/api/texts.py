@@ -66,7 +66,7 @@ def read_texts(
     annotate: bool = False,
 ) -> Texts:
     if not sources:
-        store = Store.open(Path(corpora[0]).expanduser())
+        store = Store.open(corpora[0])
         if groups or run.settings.where:
             raise SemconcError(
                 f"The store {corpora[0]} has its groups already: drop --by and --where."

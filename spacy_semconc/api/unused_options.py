@@ -113,7 +113,7 @@ def _unused(command: str, arguments: Mapping[str, Any], options: Mapping[str, An
     if command == "merge":
         from ..store.store import Store
 
-        stores = (Store.open(Path(x).expanduser(), shards=True) for x in arguments["stores"])
+        stores = (Store.open(x, shards=True) for x in arguments["stores"])
         if arguments.get("partial") and not any(store.shards for store in stores):
             yield ("partial",), "these stores are not shards"
     files = [path for path in inputs if not _is_store(path)]

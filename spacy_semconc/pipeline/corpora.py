@@ -80,7 +80,7 @@ class Corpora(Component):
 
     def merge(self, other: "Corpora | str | Path") -> None:
         """Take in another aggregator's corpora, or a store's. Those of one name are added up."""
-        theirs = other._state.store if isinstance(other, Corpora) else Store.open(Path(other))
+        theirs = other._state.store if isinstance(other, Corpora) else Store.open(other)
         if theirs is None:
             return
         self._require_settings(theirs)

@@ -58,8 +58,9 @@ class Store:
     by: str | None = None
 
     @classmethod
-    def open(cls, folder: Path, shards: bool = False) -> "Store":
+    def open(cls, path: str | Path, shards: bool = False) -> "Store":
         """`shards` allows a store that holds only some shards of its run."""
+        folder = Path(path).expanduser()
         if not is_store(folder):
             raise SemconcError(
                 f"{folder} is not a store, or is unfinished: it has no {STORE_MANIFEST}. "
